@@ -1,0 +1,122 @@
+// Package diag holds kgen's errors and warnings: a position, a cause and a next step.
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Pos is a place in a file, named as the user would type it. Line is 0 when unknown.
+type Pos struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+}
+
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Error is one problem. Its text must never quote a Secret's value.
+type Error struct {
+	Pos     Pos
+	Message string
+	Notes   []string
+	Via     []Pos // the entries that led to the layer, innermost first
+	Hint    string
+}
+
+// Errorf returns a problem at pos, which may be zero if the caller will supply it through At.
+func Errorf(pos Pos, format string, args ...any) *Error {
+	return &Error{Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint sets the next step.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithNote adds a line of detail, such as another position that is involved.
+func (e *Error) WithNote(format string, args ...any) *Error {
+	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
+	return e
+}
+
+// Headline is the position and the cause.
+func (e *Error) Headline() string {
+	if e.Pos.File == "" {
+		return e.Message
+	}
+	return e.Pos.String() + ": " + e.Message
+}
+
+// Detail is everything after the headline, each line led by a newline.
+func (e *Error) Detail() string {
+	const maxVia = 10
+	var b strings.Builder
+	for _, note := range e.Notes {
+		b.WriteString("\n  " + strings.ReplaceAll(note, "\n", "\n  "))
+	}
+	for i, pos := range e.Via {
+		if i == maxVia {
+			fmt.Fprintf(&b, "\n  and %d more layers", len(e.Via)-i)
+			break
+		}
+		b.WriteString("\n  included from " + pos.String())
+	}
+	if e.Hint != "" {
+		b.WriteString("\nhint: " + e.Hint)
+	}
+	return b.String()
+}
+
+func (e *Error) Error() string { return e.Headline() + e.Detail() }
+
+// At returns a copy of err, placed at pos unless it has a position of its own.
+func At(pos Pos, err error) *Error {
+	var known *Error
+	if !errors.As(err, &known) {
+		return &Error{Pos: pos, Message: err.Error()}
+	}
+	placed := *known
+	placed.Notes = slices.Clone(known.Notes)
+	if placed.Pos.File == "" {
+		placed.Pos = pos
+	}
+	return &placed
+}
+
+// Via returns a copy of err with the chain of entries that led to it.
+func Via(chain []Pos, err error) *Error {
+	chained := At(Pos{}, err)
+	if len(chained.Via) == 0 {
+		chained.Via = chain
+	}
+	return chained
+}
+
+// Split undoes errors.Join, and drops the repeats that a base reached twice produces.
+func Split(errs ...error) []*Error {
+	var all []*Error
+	seen := map[string]bool{}
+	var add func(errs []error)
+	add = func(errs []error) {
+		for _, err := range errs {
+			if joined, ok := err.(interface{ Unwrap() []error }); ok {
+				add(joined.Unwrap())
+			} else if err != nil {
+				if one := At(Pos{}, err); !seen[one.Headline()] {
+					seen[one.Headline()] = true
+					all = append(all, one)
+				}
+			}
+		}
+	}
+	add(errs)
+	return all
+}

@@ -1,0 +1,125 @@
+package kfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+)
+
+// explain finds every value that does not fit its field. encoding/json stops at the first, and
+// does not say where it is.
+func (f *File) explain(data []byte, decodeErr error) error {
+	value, _ := jsonptr.Decode(data)
+	if misfits := f.misfits(value, reflect.TypeFor[fields](), nil); len(misfits) > 0 {
+		return errors.Join(misfits...)
+	}
+	return diag.Errorf(f.Pos(), "invalid kustomization: %v", decodeErr)
+}
+
+func (f *File) misfits(value any, t reflect.Type, path []any) (problems []error) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	_, isString := value.(string)
+	if value == nil || t.Kind() == reflect.Interface || isString && alsoTakesString(t) {
+		return nil
+	}
+	if want, got := describeType(t), describeValue(value); want != got {
+		problem := diag.Errorf(f.Pos(path...), "%s must be %s, not %s", describePath(path), want, got)
+		if t.Kind() == reflect.String && got != "a map" && got != "a list" {
+			return []error{problem.WithHint("put the value in quotes")}
+		}
+		return []error{problem.WithHint("check the indentation and the dashes")}
+	}
+	below := func(step any) []any { return append(slices.Clone(path), step) }
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			problems = append(problems, f.misfits(item, t.Elem(), below(i))...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if field := fieldType(t, key); field != nil {
+				problems = append(problems, f.misfits(value[key], field, below(key))...)
+				continue
+			}
+			problems = append(problems, diag.Errorf(f.Pos(below(key)...), "unknown field %q in %s", key, describePath(path)).
+				WithHint("%s", diag.Choose(key, slices.Sorted(maps.Keys(jsonFields(t))))))
+		}
+	}
+	return problems
+}
+
+func fieldType(t reflect.Type, key string) reflect.Type {
+	if t.Kind() == reflect.Map {
+		return t.Elem()
+	}
+	for name, field := range jsonFields(t) {
+		if strings.EqualFold(name, key) {
+			return field
+		}
+	}
+	return nil
+}
+
+// jsonFields lists a struct's fields as encoding/json names them.
+func jsonFields(t reflect.Type) map[string]reflect.Type {
+	promoted, own := map[string]reflect.Type{}, map[string]reflect.Type{}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case name != "":
+			own[name] = field.Type
+		case field.Anonymous:
+			maps.Copy(promoted, jsonFields(field.Type))
+		case field.IsExported():
+			own[field.Name] = field.Type
+		}
+	}
+	maps.Copy(promoted, own)
+	return promoted
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "a map"
+	default:
+		return "a number"
+	}
+}
+
+func describeValue(value any) string {
+	if _, ok := value.(json.Number); ok {
+		return "a number"
+	}
+	return describeType(reflect.TypeOf(value))
+}
+
+func describePath(path []any) string {
+	if len(path) == 0 {
+		return "the kustomization"
+	}
+	var b strings.Builder
+	for _, step := range path {
+		if i, ok := step.(int); ok {
+			fmt.Fprintf(&b, "[%d]", i)
+		} else {
+			fmt.Fprintf(&b, ".%s", step)
+		}
+	}
+	return b.String()[1:]
+}

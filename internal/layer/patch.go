@@ -1,0 +1,64 @@
+package layer
+
+import (
+	"errors"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
+	"kgen/internal/source"
+)
+
+// Patch is an entry of a patch field, with its content parsed.
+type Patch struct {
+	kfile.Patch
+	Pos  diag.Pos // of the entry
+	Text source.Text
+
+	Docs []source.Document // of a strategic merge patch
+	JSON []byte            // of a JSON patch
+	Ops  []jsonptr.Op
+}
+
+// Conditional reports whether the target depends on what a resource holds.
+func (p *Patch) Conditional() bool { return len(p.Missing)+len(p.Existing) > 0 }
+
+// Extended reports whether kustomize could not apply the operations as they are.
+func (p *Patch) Extended() bool {
+	return p.CreateMissingPath || p.IgnoreMissingPath || slices.ContainsFunc(p.Ops, jsonptr.Op.Keyed)
+}
+
+// Holds judges the target's conditions on a decoded document.
+func (p *Patch) Holds(doc any) (bool, error) {
+	for i, pointer := range slices.Concat(p.Existing, p.Missing) {
+		present, err := pointer.Present(doc)
+		if err != nil || present != (i < len(p.Existing)) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// OpNode returns the YAML of an operation, or nil, and its position.
+func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
+	var root yaml.Node
+	_ = yaml.Unmarshal(p.Text.Bytes, &root) // some JSON is not YAML; then only the line is lost
+	node, line := source.Child(&root, index)
+	return node, p.Text.At(line)
+}
+
+// Failed words the failure of one operation on a resource or config.
+func (p *Patch) Failed(index int, subject ID, err error) *diag.Error {
+	_, pos := p.OpNode(index)
+	problem := diag.Errorf(pos, "patch fails on %s: %v", subject, err)
+	if pos.File != p.Pos.File {
+		problem.WithNote("%s: the patch is listed here", p.Pos)
+	}
+	if missing, ok := errors.AsType[*jsonptr.MissingError](err); ok && missing.Option != "" {
+		return problem.WithHint("correct the path, or give the patch `options: {%s: true}`", missing.Option)
+	}
+	return problem.WithHint("correct the operation, or narrow the patch's target")
+}

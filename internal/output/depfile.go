@@ -1,0 +1,59 @@
+package output
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Depfile returns Make rules that rebuild target when one of inputs changes. Each input also gets
+// an empty rule, so that deleting it does not stop Make.
+func Depfile(target string, inputs []string) []byte {
+	var rule, empties strings.Builder
+	rule.WriteString(asTarget(target) + ":")
+	always := false
+	for _, path := range expand(inputs) {
+		// Make has no way to spell these in a name.
+		if strings.ContainsAny(path, "\n\r\t;\\|") || strings.HasSuffix(path, ")") {
+			always = true
+			continue
+		}
+		rule.WriteString(" \\\n  " + makeEscaper.Replace(path))
+		empties.WriteString(asTarget(path) + ":\n")
+	}
+	if always {
+		rule.WriteString(" \\\n  kgen-always")
+		empties.WriteString(".PHONY: kgen-always\n")
+	}
+	return []byte(rule.String() + "\n\n" + empties.String())
+}
+
+// An equals sign would make the line an assignment unless Make only sees it after expansion.
+var makeEscaper = strings.NewReplacer(
+	" ", `\ `, "$", "$$", "#", `\#`, ":", `\:`, "*", `\*`, "?", `\?`, "[", `\[`, "=", "$(strip =)",
+)
+
+func asTarget(path string) string {
+	return strings.ReplaceAll(makeEscaper.Replace(filepath.ToSlash(path)), "%", `\%`)
+}
+
+// expand lists all that is in each directory, and the directory too: its time changes when a file
+// comes or goes. Paths count from the working directory where they can.
+func expand(inputs []string) (paths []string) {
+	cwd := Resolve(".")
+	for _, input := range inputs {
+		_ = filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || IsPrepared(path)) {
+				return fs.SkipDir
+			}
+			if rel, err := filepath.Rel(cwd, path); err == nil && strings.Count(rel, "..") <= 3 {
+				path = rel
+			}
+			paths = append(paths, filepath.ToSlash(path))
+			return nil
+		})
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

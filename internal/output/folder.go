@@ -1,0 +1,105 @@
+package output
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"kgen/internal/diag"
+	"kgen/internal/source"
+)
+
+const (
+	// marker is what makes a folder kgen's to replace. Its content is the folder's format.
+	marker        = ".kgen-prepared"
+	markerContent = "format: 1\n"
+
+	// abandoned is the age at which a staging folder can only be a killed run's.
+	abandoned = 10 * time.Minute
+)
+
+// IsPrepared reports whether kgen wrote dir.
+func IsPrepared(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, marker))
+	return err == nil
+}
+
+// CheckReplaceable refuses a destination that holds anything but an earlier result of kgen's.
+func CheckReplaceable(dir string, inputs []string) error {
+	resolved := Resolve(dir)
+	for _, input := range append([]string{Resolve(".")}, inputs...) {
+		if source.Within(input, resolved) {
+			return diag.Errorf(diag.Pos{}, "refusing to replace %s: it holds the working directory or an input of the build", dir).
+				WithHint("prepare into a folder of its own")
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || IsPrepared(dir)) {
+		return nil
+	}
+	return diag.Errorf(diag.Pos{}, "refusing to replace %s: kgen did not write it", dir).
+		WithHint("choose another folder, or remove this one yourself")
+}
+
+// ReplaceFolder swaps in a private folder of files for dir. The files get the given time.
+func ReplaceFolder(dir string, files []File, modified time.Time) error {
+	if err := CheckReplaceable(dir, nil); err != nil {
+		return err
+	}
+	resolved := Resolve(dir)
+	parent, prefix := filepath.Dir(resolved), "."+filepath.Base(resolved)+".kgen-"
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return cannotWrite(dir, err)
+	}
+	removeAbandoned(parent, prefix)
+	staging, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return cannotWrite(dir, err)
+	}
+	defer func() { _ = os.RemoveAll(staging) }() // after a swap it holds the earlier result
+
+	own := []File{{Path: ".gitignore", Content: []byte("*\n")}, {Path: marker, Content: []byte(markerContent)}}
+	for _, file := range append(own, files...) {
+		path := filepath.Join(staging, file.Path)
+		if err := errors.Join(os.WriteFile(path, file.Content, 0o600), os.Chtimes(path, modified, modified)); err != nil {
+			return cannotWrite(dir, err)
+		}
+	}
+	if err := swap(staging, resolved); err != nil {
+		return cannotWrite(dir, err)
+	}
+	return nil
+}
+
+func swap(staging, dir string) error {
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+		return os.Rename(staging, dir)
+	}
+	if exchange(staging, dir) == nil {
+		return nil
+	}
+	aside := staging + ".old"
+	if err := os.Rename(dir, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(staging, dir); err != nil {
+		return errors.Join(err, os.Rename(aside, dir))
+	}
+	return os.RemoveAll(aside)
+}
+
+func removeAbandoned(parent, prefix string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		path := filepath.Join(parent, entry.Name())
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && IsPrepared(path) {
+			_ = os.RemoveAll(path)
+		}
+	}
+}

@@ -1,0 +1,164 @@
+// Package source reads a tree's files: from the disk, from git and over HTTP, within kustomize's
+// load restrictions and kgen's limits. Each file is read once per command, so that both phases
+// see the same bytes.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"kgen/internal/diag"
+)
+
+const maxFileSize = 64 << 20
+
+// Disk is one command's view of all input. It is safe for concurrent use.
+type Disk struct {
+	unrestricted bool
+	cwd          string
+	resolved     sync.Map // path → place
+	texts        sync.Map // resolved path → []byte, as UTF-8
+
+	remoteMu  sync.Mutex
+	clones    map[string]*Clone
+	downloads map[string][]byte
+}
+
+// place is a path with its symlinks resolved.
+type place struct {
+	path string
+	info fs.FileInfo
+}
+
+// NewDisk returns a Disk. If unrestricted, a kustomization may load files outside its directory.
+func NewDisk(unrestricted bool) *Disk {
+	d := &Disk{unrestricted: unrestricted, clones: map[string]*Clone{}, downloads: map[string][]byte{}}
+	if cwd, err := os.Getwd(); err == nil {
+		d.cwd, _, _ = d.Resolve(cwd)
+	}
+	return d
+}
+
+// Unrestricted reports whether kustomize's load restrictions are off.
+func (d *Disk) Unrestricted() bool { return d.unrestricted }
+
+// Abs makes path absolute, from the working directory.
+func (d *Disk) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.cwd, path)
+}
+
+// Resolve follows the symlinks in path. Where the path leads nowhere, it returns an error along
+// with the path resolved as far as it exists.
+func (d *Disk) Resolve(path string) (string, fs.FileInfo, error) {
+	path = d.Abs(path)
+	if known, ok := d.resolved.Load(path); ok {
+		return known.(place).path, known.(place).info, nil
+	}
+	target := path
+	if parent := filepath.Dir(path); parent != path {
+		dir, _, err := d.Resolve(parent)
+		if target = filepath.Join(dir, filepath.Base(path)); err != nil {
+			return target, nil, err
+		}
+	}
+	info, err := os.Lstat(target)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		var linked string
+		if linked, err = filepath.EvalSymlinks(target); err == nil {
+			target = linked
+			info, err = os.Stat(target)
+		}
+	}
+	if err != nil {
+		return target, nil, err
+	}
+	d.resolved.Store(path, place{target, info})
+	return target, info, nil
+}
+
+// Exists reports whether path names a file or a directory.
+func (d *Disk) Exists(path string) bool {
+	_, _, err := d.Resolve(path)
+	return err == nil
+}
+
+// IsDir reports whether path names a directory.
+func (d *Disk) IsDir(path string) bool {
+	_, info, err := d.Resolve(path)
+	return err == nil && info.IsDir()
+}
+
+// ReadFile returns a file's content; as UTF-8 if the tree uses it as text.
+func (d *Disk) ReadFile(path string) ([]byte, error) {
+	path, err := d.regularFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if text, ok := d.texts.Load(path); ok {
+		return text.([]byte), nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, d.unreadable(path, err)
+	}
+	return content, nil
+}
+
+// regularFile resolves path, and refuses what reading would hang on or choke on.
+func (d *Disk) regularFile(path string) (string, error) {
+	resolved, info, err := d.Resolve(path)
+	switch {
+	case err != nil:
+		return "", d.unreadable(resolved, err)
+	case info.IsDir():
+		return "", fmt.Errorf("%s is a directory, not a file", d.Name(path))
+	case !info.Mode().IsRegular():
+		return "", diag.Errorf(diag.Pos{}, "%s is a pipe, socket or device, not a regular file", d.Name(path)).
+			WithHint("save its content to a file first")
+	case info.Size() > maxFileSize:
+		return "", tooLarge(d.Name(path))
+	}
+	return resolved, nil
+}
+
+func tooLarge(name string) error {
+	return diag.Errorf(diag.Pos{}, "%s is larger than the limit of %d MiB", name, maxFileSize>>20).
+		WithHint("split it into several files")
+}
+
+func (d *Disk) unreadable(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return diag.Errorf(diag.Pos{}, "%s does not exist", d.Name(path)).
+			WithHint("create it, or correct the path; it is relative to the kustomization that wrote it")
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", d.Name(path), err)
+}
+
+// Name spells an absolute path for messages: from the working directory, or by its repository.
+func (d *Disk) Name(path string) string {
+	if clone := d.CloneOf(path); clone != nil {
+		return clone.repo + "/" + filepath.ToSlash(strings.TrimPrefix(path, clone.Dir))
+	}
+	if rel, err := filepath.Rel(d.cwd, path); err == nil && strings.Count(rel, "..") <= 3 {
+		return rel
+	}
+	return path
+}
+
+// Within reports whether path is dir or lies below it. Both must be clean.
+func Within(path, dir string) bool {
+	const separator = string(filepath.Separator)
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
+	return ok && (rest == "" || strings.HasPrefix(rest, separator))
+}

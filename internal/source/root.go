@@ -1,0 +1,99 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"kgen/internal/diag"
+)
+
+// Root is a kustomization's directory, from which its paths start.
+type Root struct {
+	Disk *Disk
+	Dir  string // absolute, symlinks resolved
+}
+
+// Join makes a path that the kustomization wrote absolute.
+func (r Root) Join(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.Dir, path)
+}
+
+// Name spells, for messages, a path or URL that the kustomization wrote.
+func (r Root) Name(path string) string {
+	if IsURL(path) {
+		return withoutCredentials(path)
+	}
+	return r.Disk.Name(r.Join(path))
+}
+
+// Locate resolves a file's path, if kustomize would let this kustomization load it.
+func (r Root) Locate(path string) (string, error) {
+	resolved, err := r.Disk.regularFile(r.Join(path))
+	if err != nil || Within(resolved, r.Dir) {
+		return resolved, err
+	}
+	outside := diag.Errorf(diag.Pos{}, "security: file %s is not in or below %s", r.Disk.Name(resolved), r.Disk.Name(r.Dir))
+	if r.Disk.CloneOf(r.Dir) != nil {
+		return "", outside.WithHint("a remote base may only load files from its own directory")
+	}
+	if !r.Disk.unrestricted {
+		return "", outside.WithHint("move the file, or pass --load-restrictor LoadRestrictionsNone")
+	}
+	return resolved, nil
+}
+
+// Load returns the content of a file or URL.
+func (r Root) Load(path string) ([]byte, error) {
+	if IsURL(path) {
+		return r.Disk.download(path)
+	}
+	resolved, err := r.Locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return r.Disk.ReadFile(resolved)
+}
+
+// LoadText is Load for text: it converts UTF-16, and every later read of the file gets that too.
+func (r Root) LoadText(path string) ([]byte, error) {
+	content, err := r.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if content, err = ToUTF8(content); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.Name(path), err)
+	}
+	if !IsURL(path) {
+		resolved, _, _ := r.Disk.Resolve(r.Join(path))
+		r.Disk.texts.Store(resolved, content)
+	}
+	return content, nil
+}
+
+// LoadYAML is LoadText for a file that will be parsed, and so must pass Guard.
+func (r Root) LoadYAML(path string) (Text, error) {
+	content, err := r.LoadText(path)
+	if err != nil {
+		return Text{}, err
+	}
+	text := Text{Start: diag.Pos{File: r.Name(path), Line: 1}, Bytes: content}
+	return text, text.Guard()
+}
+
+// ToUTF8 converts text that starts with a UTF-16 byte order mark, and leaves all other text alone.
+func ToUTF8(content []byte) ([]byte, error) {
+	if !bytes.HasPrefix(content, []byte{0xff, 0xfe}) && !bytes.HasPrefix(content, []byte{0xfe, 0xff}) {
+		return content, nil
+	}
+	if len(content)%2 != 0 {
+		return nil, errors.New("the UTF-16 text is cut short")
+	}
+	return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(content)
+}

@@ -1,0 +1,151 @@
+package source
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+)
+
+// Text is YAML and the place where it starts: a file, or a string inside a kustomization.
+type Text struct {
+	Start diag.Pos
+	Bytes []byte
+}
+
+// At turns a line of the text into a position in its file.
+func (t Text) At(line int) diag.Pos {
+	return diag.Pos{File: t.Start.File, Line: t.Start.Line + max(line, 1) - 1}
+}
+
+// separator is a line at which kyaml starts a new document.
+var separator = regexp.MustCompile(`\n---[ \t\r]*(#.*)?\n`)
+
+// split cuts the text into documents as kyaml does, which then forgets where each one started.
+func (t Text) split() []Text {
+	var parts []Text
+	start, offset := t.Start, 0
+	for _, match := range separator.FindAllIndex(t.Bytes, -1) {
+		parts = append(parts, Text{start, t.Bytes[offset : match[0]+1]})
+		start.Line += bytes.Count(t.Bytes[offset:match[1]], []byte("\n"))
+		offset = match[1]
+	}
+	return append(parts, Text{start, t.Bytes[offset:]})
+}
+
+// Document is one object with a kind and a name: a resource, a config or a strategic merge patch.
+type Document struct {
+	Node *yaml.RNode
+	Text Text // what the node's line numbers count from
+}
+
+// Pos is where the document starts.
+func (d Document) Pos() diag.Pos { return d.Text.At(d.Node.YNode().Line) }
+
+// Documents parses the text as kustomize parses resources. Each call returns new nodes.
+func (t Text) Documents() ([]Document, error) {
+	var docs, listed []Document
+	parts := t.split()
+	for _, part := range parts {
+		content, into := part.Bytes, &docs
+		if len(parts) > 1 && isList(content) {
+			// kustomize expands a List after the file's other documents, and in another way
+			// than when the List is alone.
+			content, into = slices.Concat(content, []byte("\n---\n")), &listed
+		}
+		nodes, err := part.parse(content)
+		if err != nil {
+			return nil, err
+		}
+		for _, node := range nodes {
+			*into = append(*into, Document{node, part})
+		}
+	}
+	return append(docs, listed...), nil
+}
+
+func isList(content []byte) bool {
+	if !bytes.Contains(content, []byte("List")) {
+		return false
+	}
+	node, err := yaml.Parse(string(content))
+	return err == nil && node.YNode().Kind == yaml.MappingNode &&
+		strings.HasSuffix(node.GetKind(), "List") && node.Field("items") != nil
+}
+
+func (t Text) parse(content []byte) (nodes []*yaml.RNode, err error) {
+	defer diag.Recover(t.Start, &err)
+	if nodes, err = resource.NewFactory(nil).RNodesFromBytes(content); err != nil {
+		return nil, t.Explain(err)
+	}
+	return nodes, nil
+}
+
+var syntaxError = regexp.MustCompile(`(?s)yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?([^\n]*)`)
+
+// quotedValue is how YAML errors cite the input.
+var quotedValue = regexp.MustCompile("(?s) ?`.*`| '.*'")
+
+// Explain rewords a parser's error, with its line and without the values that it quotes.
+func (t Text) Explain(err error) *diag.Error {
+	const shape = "each document must be a map with a kind and a metadata.name"
+	message := err.Error()
+	switch {
+	case bytes.IndexByte(t.Bytes, 0) >= 0:
+		return diag.Errorf(t.Start, "invalid YAML: the text holds NUL bytes").WithHint("save the file as UTF-8")
+	case strings.HasPrefix(message, "missing kind"):
+		return diag.Errorf(t.Start, "the document has no kind").WithHint(shape)
+	case strings.HasPrefix(message, "missing metadata.name"):
+		return diag.Errorf(t.Start, "the document has no metadata.name").WithHint(shape)
+	case strings.HasPrefix(message, "empty item at"):
+		where, _, _ := strings.Cut(message, " in object ")
+		return diag.Errorf(t.Start, "%s", where).WithHint("remove the empty list item, or give it a value")
+	case strings.HasPrefix(message, "invalid document separator"):
+		return diag.Errorf(t.Start, "invalid YAML: text follows a document separator").WithHint("put --- on a line of its own")
+	}
+	if match := syntaxError.FindStringSubmatch(message); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		cause := match[2]
+		if !strings.Contains(cause, "expected") {
+			cause = quotedValue.ReplaceAllString(cause, "")
+		}
+		cause, _, _ = strings.Cut(cause, "map[")
+		return diag.Errorf(t.At(line), "invalid YAML: %s", cause).WithHint("check the indentation and quoting near this line")
+	}
+	return diag.Errorf(t.Start, "the document is not a Kubernetes object").WithHint(shape)
+}
+
+// Child returns the value of a map's key or a list's index, and the line on which that entry
+// starts. It returns nil if there is none.
+func Child(node *yaml.Node, step any) (*yaml.Node, int) {
+	if node == nil {
+		return nil, 0
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return Child(node.Alias, step)
+	case yaml.DocumentNode:
+		return Child(node.Content[0], step)
+	case yaml.SequenceNode:
+		if i, ok := step.(int); ok && i < len(node.Content) {
+			return node.Content[i], node.Content[i].Line
+		}
+	case yaml.MappingNode:
+		key, _ := step.(string)
+		// The last of two equal keys wins, and kustomize takes its own fields in any letter case.
+		for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+			for i := len(node.Content) - 2; i >= 0; i -= 2 {
+				if equal(node.Content[i].Value, key) {
+					return node.Content[i+1], node.Content[i].Line
+				}
+			}
+		}
+	}
+	return nil, 0
+}

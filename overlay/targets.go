@@ -1,0 +1,96 @@
+package overlay
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"kgen/internal/diag"
+	"kgen/internal/output"
+)
+
+// Targets returns the kustomizations in or below dir that no other one there includes, as paths
+// that start with dir. It leaves out Components, hidden folders and folders that kgen prepared.
+func (r *Reader) Targets(dir string) ([]string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	top, info, err := r.disk.Resolve(dir)
+	if err != nil || !info.IsDir() {
+		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).WithHint("write DIR/... for the kustomizations below DIR")
+	}
+	found, err := r.findLayers(top)
+	if err != nil {
+		return nil, err
+	}
+	included := map[*reading]bool{}
+	for _, l := range found {
+		for _, below := range l.localLayers() {
+			included[below] = true
+		}
+	}
+	var targets []string
+	reached := map[*reading]bool{}
+	// Layers in a cycle all include one another. The second pass picks one, so that building it
+	// reports the cycle instead of leaving them all out.
+	for _, inCycle := range []bool{false, true} {
+		for _, l := range found {
+			if reached[l] || included[l] && !inCycle {
+				continue
+			}
+			l.reach(reached)
+			if l.File == nil || !l.IsComponent() {
+				targets = append(targets, filepath.Join(dir, strings.TrimPrefix(l.Dir, top)))
+			}
+		}
+	}
+	slices.Sort(targets)
+	return targets, nil
+}
+
+func (r *Reader) findLayers(top string) ([]*reading, error) {
+	var found []*reading
+	names := konfig.RecognizedKustomizationFileNames()
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != top && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains(names, entry.Name()) && !output.IsPrepared(filepath.Dir(path)):
+			found = append(found, r.open(filepath.Dir(path)))
+		}
+		return nil
+	})
+	return found, err
+}
+
+// localLayers opens the directories that the layer names, without fetching anything.
+func (l *reading) localLayers() []*reading {
+	if l.File == nil {
+		return nil
+	}
+	k := &l.File.Plain
+	paths := slices.Concat(k.Components, k.Generators, k.Transformers, k.Validators)
+	for _, e := range l.File.Entries {
+		paths = append(paths, e.Path)
+	}
+	var below []*reading
+	for _, path := range paths {
+		if dir, info, err := l.Disk.Resolve(l.Join(path)); err == nil && info.IsDir() && path != "" {
+			below = append(below, l.reader.open(dir))
+		}
+	}
+	return below
+}
+
+func (l *reading) reach(reached map[*reading]bool) {
+	if !reached[l] {
+		reached[l] = true
+		for _, below := range l.localLayers() {
+			below.reach(reached)
+		}
+	}
+}
