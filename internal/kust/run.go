@@ -1,0 +1,93 @@
+package kust
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"kgen/internal/jsonptr"
+)
+
+func init() {
+	// kustomize's own JSON patches have no bound on what they copy.
+	jsonpatch.AccumulatedCopySizeLimit = jsonptr.MaxCopied
+}
+
+// Failure is an error or a panic of kustomize's. Its Cause may quote secret values.
+type Failure struct {
+	Dir         string // the layer in which it happened
+	Transformer string // the kind of the builtin transformer that failed, if one did
+	Cause       string
+}
+
+// Run builds dir. The caller must hold the schema (see Hold). An error from a step is returned as it is.
+func (v *View) Run(ctx context.Context, dir string, options krusty.Options) (resources resmap.ResMap, err error) {
+	if len(transformerFactories) == 0 {
+		return nil, errNoHook
+	}
+	// kustomize ignores the network name but hands it to every plugin, so a hook finds its view by it.
+	plugins := *options.PluginConfig
+	plugins.FnpLoadingOptions.NetworkName = v.token
+	options.PluginConfig = &plugins
+	running.Store(v.token, v)
+	defer running.Delete(v.token)
+
+	v.interrupted, v.current = ctx.Err, dir
+	v.entered = len(v.visits) > 0 && v.visits[0].dir == dir
+	defer func() {
+		if cause := recover(); cause != nil {
+			resources, err = nil, v.OnFailure(Failure{Dir: v.realDir(v.current), Cause: fmt.Sprint(cause)})
+		}
+	}()
+	resources, err = krusty.MakeKustomizer(&options).Run(viewFS{filesys.MakeFsInMemory(), v}, dir)
+	switch {
+	case v.failure != nil:
+		return nil, v.failure
+	case err != nil:
+		return nil, v.OnFailure(v.locate(dir, err.Error()))
+	case len(v.visits) > 0:
+		return nil, errors.New("internal error: kustomize did not visit " + v.visits[0].dir)
+	}
+	return resources, nil
+}
+
+// fail remembers err, because kustomize flattens errors to text on their way up.
+func (v *View) fail(err error) error {
+	if err != nil {
+		v.failure = err
+		return errors.New("stopped by kgen")
+	}
+	return nil
+}
+
+var (
+	// layerPrefix is what kustomize puts before an error for each layer that it passes through.
+	layerPrefix     = regexp.MustCompile(`(recursed accumulation of|couldn't make target for) path '(.*?)': `)
+	componentPrefix = regexp.MustCompile(`(?s)accumulateDirectory: (".*")$`)
+)
+
+// locate finds the innermost layer in one of kustomize's errors, and the cause after it.
+func (v *View) locate(dir, message string) Failure {
+	for {
+		layer := layerPrefix.FindStringSubmatchIndex(message)
+		quoted := componentPrefix.FindStringSubmatchIndex(message)
+		if quoted != nil && (layer == nil || quoted[0] < layer[0]) {
+			if inner, err := strconv.Unquote(message[quoted[2]:quoted[3]]); err == nil {
+				message = inner
+				continue
+			}
+		}
+		if layer == nil {
+			return Failure{Dir: v.realDir(dir), Cause: strings.TrimPrefix(message, "accumulating resources: ")}
+		}
+		dir, message = message[layer[4]:layer[5]], message[layer[1]:]
+	}
+}
