@@ -1,0 +1,157 @@
+package phase1
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/kfile"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+)
+
+// joinDiamond lets the sides of a diamond share their overrides. When a layer merges two overlays
+// of one base, the outputs of that base's generator become one resource. A side that left the
+// generator alone must then not run it with the config that the other side replaced.
+func joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
+	if !l.Policy.Allows(kfile.Merge, e.Behavior) {
+		return
+	}
+	twins := map[diag.Pos][]*config{}
+	for _, c := range later.configs {
+		twins[c.pos()] = append(twins[c.pos()], c)
+	}
+	for _, a := range earlier.configs {
+		for _, b := range twins[a.pos()] {
+			if a.role == layer.Generator && a.visit.Layer == b.visit.Layer && idOf(a.history[0].value) == idOf(b.history[0].value) &&
+				resolved.SameNames(a.visit, b.visit) {
+				joinConfigs(a, b)
+			}
+		}
+	}
+	for _, a := range earlier.charts {
+		for _, b := range later.charts {
+			if a.history[0] == b.history[0] && resolved.SameNames(a.visit, b.visit) {
+				joinCharts(a, b)
+			}
+		}
+	}
+}
+
+// joinConfigs gives each config the other's changes. Where they conflict each keeps its own, and
+// the merge of their outputs reports it.
+func joinConfigs(a, b *config) {
+	shared := 0
+	for shared < min(len(a.history), len(b.history)) && a.history[shared].pos == b.history[shared].pos {
+		shared++
+	}
+	base, ours, theirs := a.history[shared-1].value, a.history, b.history
+	adopt := func(c *config, own, other []revision) {
+		merged, conflict := mergeThreeWays(orNil(base), orNil(own[len(own)-1].value), orNil(other[len(other)-1].value))
+		value, _ := merged.(object)
+		c.history = slices.Clone(own)
+		c.history[len(own)-1].value = value
+		if conflict {
+			return
+		}
+		c.history[len(own)-1] = own[len(own)-1]
+		for _, change := range other[shared:] {
+			c.history = append(c.history, revision{change.pos, value})
+		}
+	}
+	adopt(a, ours, theirs)
+	adopt(b, theirs, ours)
+}
+
+// orNil keeps a deleted config from passing for an empty one.
+func orNil(value object) any {
+	if value == nil {
+		return nil
+	}
+	return value
+}
+
+// mergeThreeWays returns ours with the changes that theirs made to base.
+func mergeThreeWays(base, ours, theirs any) (merged any, conflict bool) {
+	switch {
+	case sameValue(theirs, base), sameValue(theirs, ours):
+		return ours, false
+	case sameValue(ours, base):
+		return theirs, false
+	}
+	ourFields, oursIsObject := ours.(object)
+	theirFields, theirsIsObject := theirs.(object)
+	if !oursIsObject || !theirsIsObject {
+		return ours, true
+	}
+	fields := object{}
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(ourFields)), slices.Collect(maps.Keys(theirFields))) {
+		item, clash := mergeThreeWays(get(base, key), ourFields[key], theirFields[key])
+		if conflict = conflict || clash; item != nil {
+			fields[key] = item
+		}
+	}
+	return fields, conflict
+}
+
+// sameValue takes equal strings for different if they name files of different layers.
+func sameValue(a, b any) bool {
+	meaning := func(value any) any {
+		if value == nil {
+			return nil
+		}
+		return mapLeaves(value, "", func(_ string, l leaf) any {
+			if path, _ := l.value.(string); path != "" && exists(l.writer, path) {
+				return [1]string{l.writer.Join(path)}
+			}
+			return l.value
+		})
+	}
+	return reflect.DeepEqual(meaning(a), meaning(b))
+}
+
+// joinCharts gives each chart the other's redeclarations, unless two of them set one value
+// differently; then each renders its own, and the merge of their outputs reports it.
+func joinCharts(a, b *chart) {
+	only := func(c, other *chart) []chartEntry {
+		return slices.DeleteFunc(slices.Clone(c.history), func(e chartEntry) bool { return slices.Contains(other.history, e) })
+	}
+	ours, theirs := only(a, b), only(b, a)
+	for _, one := range chartChanges(ours) {
+		if slices.ContainsFunc(chartChanges(theirs), func(other any) bool { return disagree(one, other) }) {
+			return
+		}
+	}
+	a.history = slices.Concat(a.history, theirs)
+	b.history = slices.Clone(a.history)
+}
+
+func chartChanges(entries []chartEntry) (changes []any) {
+	for _, e := range entries {
+		changes = append(changes, e.settings())
+		texts, _ := e.values() // finishChart reports a missing file
+		for _, text := range texts {
+			var values object
+			_ = yaml.Unmarshal(text.Bytes, &values) // and Helm a broken one
+			changes = append(changes, object{"values": values})
+		}
+	}
+	return changes
+}
+
+func disagree(a, b any) bool {
+	ours, aIsObject := a.(object)
+	theirs, bIsObject := b.(object)
+	if !aIsObject || !bIsObject {
+		return !reflect.DeepEqual(a, b)
+	}
+	for key, item := range ours {
+		if other, both := theirs[key]; both && disagree(item, other) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,6 @@
+// Package phase1 resolves the configs of a tree: it applies each overlay's redeclarations and
+// patches to the generator, transformer and validator configs and the Helm charts below it.
+//
+// [Resolve] turns a tree from package overlay into a [Plan], which is the input of package phase2.
+// It starts no plugin.
+package phase1

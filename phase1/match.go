@@ -1,0 +1,77 @@
+package phase1
+
+import (
+	"fmt"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/source"
+)
+
+func withID(configs []*config, id layer.ID) (found []*config) {
+	for _, c := range configs {
+		if !c.deleted() && text(c.value(), "metadata", "name") == id.Name && c.id().Key() == id.Key() {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// belowBase narrows candidates to those that kgen/base picks: the ones declared in or below its
+// directory, or reached through it.
+func belowBase(writer *layer.Layer, change object, candidates []*config) ([]*config, error) {
+	base, ok := annotation(change, baseAnnotation)
+	if !ok || len(candidates) == 0 {
+		return candidates, nil
+	}
+	dir, _, _ := writer.Disk.Resolve(writer.Join(text(base)))
+	picked := slices.DeleteFunc(slices.Clone(candidates), func(c *config) bool {
+		for v := c.visit; v != nil; v = v.Parent {
+			if v.Layer.Dir == dir || v.Entry.Remote && v.Entry.Path == text(base) {
+				return false
+			}
+		}
+		return !source.Within(c.visit.Layer.Dir, dir)
+	})
+	if len(picked) == 0 {
+		problem := diag.Errorf(base.pos, "no %s is declared in or below %s", idOf(change), writer.Name(text(base))).
+			WithHint("%s is a directory, relative to the kustomization", baseAnnotation)
+		return nil, listConfigs(problem, candidates)
+	}
+	return picked, nil
+}
+
+// fromOneFile refuses a change that fits unrelated configs. Copies of one, reached by several
+// paths, all take it.
+func fromOneFile(pos diag.Pos, what string, fitting []*config) error {
+	var places []diag.Pos
+	for _, c := range fitting {
+		if !slices.Contains(places, c.pos()) {
+			places = append(places, c.pos())
+		}
+	}
+	if len(places) < 2 {
+		return nil
+	}
+	problem := diag.Errorf(pos, "%s fits %d different configs", what, len(places))
+	for _, place := range places {
+		problem.WithNote("%s: declares one", place)
+	}
+	return problem.WithHint("choose one with the annotation `%s: <dir>`", baseAnnotation)
+}
+
+// listConfigs notes the configs that a change may have been meant for.
+func listConfigs(problem *diag.Error, configs []*config) *diag.Error {
+	const most = 5
+	for _, c := range configs {
+		note := fmt.Sprintf("%s: declares %s, apiVersion %s", c.pos(), c.id(), c.id().APIVersion)
+		if c.deleted() {
+			note += fmt.Sprintf(", which %s deletes", c.history[len(c.history)-1].pos)
+		}
+		if len(problem.Notes) < most && !slices.Contains(problem.Notes, note) {
+			problem.WithNote("%s", note)
+		}
+	}
+	return problem
+}

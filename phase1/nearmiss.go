@@ -1,0 +1,66 @@
+package phase1
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+)
+
+// miss is a patch that fits no config. Most are simply for resources.
+type miss struct {
+	visit *resolved.Visit
+	pos   diag.Pos
+	id    layer.ID     // only the kind, if the patch has a target
+	patch *layer.Patch // nil unless it has a target
+}
+
+// reportNearMisses finds the patches that seem meant for a config: left alone, they would let the
+// plugin run with the base's values. It waits for all configs, since a sibling's is a near miss too.
+func (r *resolver) reportNearMisses(configs []*config) {
+	byKind := map[string][]*config{}
+	for _, c := range configs {
+		byKind[c.id().Kind] = append(byKind[c.id().Kind], c)
+	}
+	for kind, group := range byKind {
+		if isKubernetesKind(group[0].id()) {
+			delete(byKind, kind) // a patch of such a kind is most likely for a resource
+		}
+	}
+	kinds := slices.Sorted(maps.Keys(byKind))
+	for _, m := range r.misses {
+		near := byKind[m.id.Kind]
+		if near == nil && m.patch == nil {
+			near = slices.DeleteFunc(slices.Clone(byKind[diag.Closest(m.id.Kind, kinds)]), func(c *config) bool {
+				return c.id().APIVersion != m.id.APIVersion || c.id().Name != m.id.Name || !similar(c.id().Kind, m.id.Kind)
+			})
+		}
+		if len(near) == 0 || r.mayFitResource(m) {
+			continue
+		}
+		problem := diag.Errorf(m.pos, "the patch of %s fits no config in or below this layer", m.id).
+			WithHint("a patch needs the config's apiVersion, kind, name and namespace")
+		if m.patch != nil {
+			problem = diag.Errorf(m.pos, "the patch's target selects no %s config in or below this layer", m.id.Kind).
+				WithHint("correct the target")
+		}
+		listConfigs(problem, near)
+		if r.unseen || m.patch != nil && !m.patch.RequireMatch {
+			r.warn(problem)
+		} else {
+			r.check(m.visit, problem)
+		}
+	}
+}
+
+// similar allows a slip of the finger, but not the resource that a plugin is named after.
+func similar(a, b string) bool { return max(len(a), len(b))-min(len(a), len(b)) <= 1 }
+
+func (r *resolver) mayFitResource(m miss) bool {
+	return slices.ContainsFunc(r.resourcesSeenBy(m.visit, m.id.Kind), func(id layer.ID) bool {
+		return m.patch != nil || strings.Contains(m.id.Name, id.Name) // it may have gained a prefix
+	})
+}
