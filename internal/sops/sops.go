@@ -1,0 +1,103 @@
+// Package sops reads what can be known of a SOPS file without its key.
+package sops
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/secret"
+	"kgen/internal/source"
+)
+
+const (
+	ciphertextPrefix = "ENC[AES256_GCM,"
+	// PlaceholderAnnotation marks a resource whose values are not the real ones.
+	PlaceholderAnnotation = "kgen/placeholder"
+)
+
+// ErrOpaque means that a file does not show which resource it holds, or what to do with it.
+var ErrOpaque = errors.New("its kind, name or kustomize annotations are encrypted, or it holds no resource")
+
+// HoldsCiphertext reports whether text has a value that SOPS encrypted.
+func HoldsCiphertext(text []byte) bool { return bytes.Contains(text, []byte(ciphertextPrefix)) }
+
+// Plaintexts returns the values that a file shows openly.
+func Plaintexts(text source.Text) []string {
+	var values []string
+	decoder := yaml.NewDecoder(bytes.NewReader(text.Bytes))
+	for {
+		var doc yaml.Node
+		if decoder.Decode(&doc) != nil {
+			return values
+		}
+		secret.EachValue(&doc, func(value string) { values = append(values, value) })
+	}
+}
+
+// Placeholders returns a file's resources with a placeholder for each encrypted value. A
+// placeholder depends only on the ciphertext, so it changes when the value does and reveals nothing.
+func Placeholders(text source.Text) ([]*yaml.RNode, error) {
+	docs, err := text.Documents()
+	if err != nil {
+		return nil, ErrOpaque
+	}
+	var resources []*yaml.RNode
+	for _, doc := range docs {
+		node := doc.Node
+		if hidesIdentity(node) {
+			return nil, ErrOpaque
+		}
+		if err := node.PipeE(yaml.Clear("sops")); err != nil {
+			return nil, err
+		}
+		for i := 0; i < len(node.Content()); i += 2 {
+			field := node.Content()[i].Value
+			replace(node.Content()[i+1], field == "binaryData" || field == "data" && node.GetKind() == "Secret")
+		}
+		if err := node.PipeE(yaml.SetAnnotation(PlaceholderAnnotation, "true")); err != nil {
+			return nil, err
+		}
+		resources = append(resources, node)
+	}
+	return resources, nil
+}
+
+func hidesIdentity(node *yaml.RNode) bool {
+	needed := []string{node.GetApiVersion(), node.GetKind(), node.GetName(), node.GetNamespace()}
+	for name, value := range node.GetAnnotations() {
+		if strings.HasPrefix(name, "kustomize.config.k8s.io/") || name == "config.kubernetes.io/local-config" {
+			needed = append(needed, value)
+		}
+	}
+	return slices.ContainsFunc(needed, func(value string) bool { return strings.HasPrefix(value, ciphertextPrefix) })
+}
+
+// replace keeps each value's type, which SOPS records, so that the resource stays valid.
+func replace(node *yaml.Node, encode bool) {
+	for _, child := range node.Content {
+		replace(child, encode)
+	}
+	if !strings.HasPrefix(node.Value, ciphertextPrefix) {
+		return
+	}
+	sum := sha256.Sum256([]byte(node.Value))
+	tag, value := yaml.NodeTagString, fmt.Sprintf("placeholder-%x", sum[:6])
+	switch {
+	case encode:
+		value = base64.StdEncoding.EncodeToString([]byte(value))
+	case strings.HasSuffix(node.Value, "type:int]"), strings.HasSuffix(node.Value, "type:float]"):
+		tag, value = yaml.NodeTagInt, strconv.Itoa(int(binary.BigEndian.Uint16(sum[:])))
+	case strings.HasSuffix(node.Value, "type:bool]"):
+		tag, value = yaml.NodeTagBool, strconv.FormatBool(sum[0]%2 == 0)
+	}
+	*node = yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
+}

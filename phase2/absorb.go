@@ -1,0 +1,127 @@
+package phase2
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+)
+
+// absorb returns the step that adds the generators' output to a layer, in the order of declaration.
+func (l *lowering) absorb(v *resolved.Visit, generators []*generator) kust.Step {
+	return func(m resmap.ResMap) error {
+		for _, g := range generators {
+			for _, generated := range g.output {
+				r := generated.DeepCopy() // the output must outlast this run
+				if err := kust.Only(r).AddOriginAnnotation(g.origin); err != nil {
+					return err
+				}
+				if err := l.absorbOne(v, m, g, r); err != nil {
+					return err
+				}
+				m.DropEmpties()
+			}
+		}
+		return nil
+	}
+}
+
+func (l *lowering) absorbOne(v *resolved.Visit, m resmap.ResMap, g *generator, r *resource.Resource) error {
+	id, behavior := layer.IDOf(&r.RNode), r.Behavior()
+	changes := behavior == types.BehaviorMerge || behavior == types.BehaviorReplace
+	matches := matching(r.CurId(), changes && !g.builtin, m.GetMatchingResourcesByAnyId)
+	switch {
+	case !changes && len(matches) > 0:
+		return v.Locate(withResources(g.errorf("generates %s, which is already there", id), v, matches).
+			WithHint("rename one, or annotate the generated one `%s: merge` or `replace`", behaviorAnnotation))
+	case len(matches) > 1:
+		return v.Locate(withResources(g.errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), v, matches).
+			WithHint("give it the present name and namespace of one of them"))
+	case len(matches) == 0 && (!changes || behavior == types.BehaviorReplace && len(g.overrides) > 0):
+		return m.Append(r)
+	case len(matches) == 0:
+		return l.missed(v, withResources(g.errorf("cannot %s %s: no such resource exists", behavior, id), v, nearMatches(m, id)).
+			WithHint("correct its name or namespace, or remove its behavior to create it"))
+	}
+
+	var err error
+	switch old := matches[0]; {
+	case g.builtin:
+		err = m.AbsorbAll(kust.Only(r))
+	case behavior == types.BehaviorReplace:
+		err = r.CopyMergeMetaDataFieldsFrom(old)
+		old.RNode = r.RNode
+	default:
+		if err = merge.Into(old, r); err == nil && !r.NeedHashSuffix() && !old.IsNilOrEmpty() {
+			err = merge.DropHash(old)
+		}
+	}
+	if err != nil {
+		return v.Locate(g.errorf("cannot %s %s: %s", behavior, id, l.scrub(err.Error())).
+			WithHint("give each field the type that it has in the existing resource"))
+	}
+	return nil
+}
+
+// matching finds resources by any name that they have had. If loosely, an id with no namespace
+// that finds none tries all namespaces.
+func matching(id resid.ResId, loosely bool, find func(resmap.IdMatcher) []*resource.Resource) []*resource.Resource {
+	matches := find(id.Equals)
+	if len(matches) == 0 && loosely && id.Namespace == "" {
+		return find(id.GvknEquals)
+	}
+	return matches
+}
+
+// nearMatches returns the resources that an id which fits none may have meant.
+func nearMatches(m resmap.ResMap, id layer.ID) []*resource.Resource {
+	names := map[string]bool{id.Name: true}
+	var candidates []string
+	for _, r := range m.Resources() {
+		if r.GetKind() == id.Kind {
+			candidates = append(candidates, r.GetName(), r.OrgId().Name)
+		}
+	}
+	names[diag.Closest(id.Name, candidates)] = true
+	return m.GetMatchingResourcesByAnyId(func(other resid.ResId) bool { return other.Kind == id.Kind && names[other.Name] })
+}
+
+// withResources notes some resources that v has, each with its file if it comes from one.
+func withResources(problem *diag.Error, v *resolved.Visit, resources []*resource.Resource) *diag.Error {
+	const most = 5
+	for _, r := range resources[:min(len(resources), most)] {
+		problem.WithNote("%s: has %s, apiVersion %s", definedAt(layer.Entry{Layer: v.Includer().Layer}, r), layer.IDOf(&r.RNode), r.GetApiVersion())
+	}
+	return problem
+}
+
+// definedAt searches an entry for the place that a resource comes from.
+func definedAt(e layer.Entry, r *resource.Resource) diag.Pos {
+	original := r.OrgId()
+	for _, doc := range e.Documents() {
+		if resid.FromRNode(doc.Node).Equals(original) {
+			return doc.Pos()
+		}
+	}
+	if e.Layer == nil {
+		return e.Text.Start
+	}
+	for l := range e.Layer.Below() {
+		k := &l.File.Plain
+		if i := slices.IndexFunc(k.ConfigMapGenerator, func(g types.ConfigMapArgs) bool { return g.Name == original.Name }); i >= 0 && original.Kind == "ConfigMap" {
+			return l.File.Pos("configMapGenerator", i)
+		}
+		if i := slices.IndexFunc(k.SecretGenerator, func(g types.SecretArgs) bool { return g.Name == original.Name }); i >= 0 && original.Kind == "Secret" {
+			return l.File.Pos("secretGenerator", i)
+		}
+	}
+	return diag.Pos{File: "a generator in or below " + e.Layer.Name(".")}
+}

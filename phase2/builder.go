@@ -1,0 +1,174 @@
+package phase2
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/secret"
+	"kgen/phase1"
+)
+
+// Builder builds plans. It is safe for concurrent use. Its builds share one limit on running
+// plugins, and the output of deterministic ones, so use one Builder for each command.
+type Builder struct {
+	options Options
+	runner  runner
+	secrets secret.Set
+}
+
+// NewBuilder returns a Builder.
+func NewBuilder(options Options) *Builder {
+	b := &Builder{options: options}
+	b.runner.init(cmp.Or(max(options.Jobs, 0), defaultJobs), options.Timeout, options.Progress)
+	return b
+}
+
+// Result is a finished build.
+type Result struct {
+	Resources resmap.ResMap
+	// Inputs are the plan's, and the programs of its plugins; absolute and sorted.
+	Inputs []string
+	// Warnings are the plan's, and those of phase two.
+	Warnings []error
+	// Sensitive is set if the resources include a Secret or anything from a plugin.
+	Sensitive bool
+}
+
+// Build runs phase two. With an error the Result has no Resources, but still has its Warnings.
+// No error or warning shows a secret value.
+func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error) {
+	run := b.newBuild(plan)
+	resources, err := run.execute(ctx, (*lowering).buildTarget)
+	slices.Sort(run.inputs)
+	result := &Result{Inputs: slices.Compact(run.inputs), Warnings: run.warnings}
+	if err != nil {
+		return result, err
+	}
+	result.Resources = resources
+	result.Sensitive = len(run.jobs) > 0 || slices.ContainsFunc(resources.Resources(), func(r *resource.Resource) bool {
+		return r.GetKind() == "Secret"
+	})
+	return result, nil
+}
+
+// Configs returns the function with which phase one builds a directory of configs. If such a
+// directory needs a plugin, the function runs it, unless the Builder is keyless.
+func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
+	return func(plan *phase1.Plan) ([]*resource.Resource, error) {
+		run := b.newBuild(plan)
+		run.warnings = nil // phase one has them already
+		if b.options.Keyless && run.needsPlugin() {
+			return nil, phase1.ErrNeedsPlugin
+		}
+		configs, err := run.execute(ctx, (*lowering).buildConfigs)
+		if err != nil {
+			return nil, err
+		}
+		return configs.Resources(), nil
+	}
+}
+
+// Mask hides, in text, every secret value that the Builder's plugins have generated so far.
+func (b *Builder) Mask(text string) string { return b.secrets.Mask(text) }
+
+// Reveals reports whether a value is, or holds, one that Mask would hide.
+func (b *Builder) Reveals(value string) bool { return b.secrets.Reveals(value) }
+
+// build is one plan on its way through phase two.
+type build struct {
+	*Builder
+	root     *resolved.Visit
+	origins  map[*resolved.Visit]*resource.Origin // nil unless kustomize tracks origins
+	inputs   []string
+	warnings []error
+	learnt   sync.Once // the secrets that stand in the tree
+
+	generators map[*resolved.Visit][]*generator
+	jobs       []*generator // those that run another program
+	// partial marks the visits that a keyless build could not see all of.
+	partial map[*resolved.Visit]bool
+}
+
+func (b *Builder) newBuild(plan *phase1.Plan) *build {
+	run := &build{
+		Builder: b, root: plan.Root,
+		inputs: slices.Clone(plan.Inputs), warnings: slices.Clone(plan.Warnings),
+		generators: map[*resolved.Visit][]*generator{}, partial: map[*resolved.Visit]bool{},
+	}
+	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
+		run.trackOrigins()
+	}
+	return run
+}
+
+func (b *build) warn(warning error) { b.warnings = append(b.warnings, warning) }
+
+// failIfStrict turns the warnings so far into the build's error.
+func (b *build) failIfStrict() error {
+	if !b.options.Strict || len(b.warnings) == 0 {
+		return nil
+	}
+	var problems []error
+	for _, warning := range diag.Split(b.warnings...) {
+		problems = append(problems, warning.WithNote("this warning fails the build because of --strict"))
+	}
+	b.warnings = nil
+	return errors.Join(problems...)
+}
+
+func (b *build) execute(ctx context.Context, finish func(*lowering, context.Context) (resmap.ResMap, error)) (resmap.ResMap, error) {
+	if err := errors.Join(b.prepare(), b.failIfStrict()); err != nil {
+		return nil, err
+	}
+	if err := b.runJobs(ctx); err != nil {
+		return nil, err
+	}
+	defer kust.Hold(b.hasCustomSchema())()
+	warnings := b.warnings
+	resources, err := finish(b.newLowering(false), ctx)
+	if _, collided := errors.AsType[*collisionError](err); collided {
+		// kustomize does not say where the two came from. Gathering every layer's entries as
+		// sources does, so that is worth a second run.
+		b.warnings = warnings
+		if _, explained := finish(b.newLowering(true), ctx); explained != nil {
+			err = explained
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resources, b.failIfStrict()
+}
+
+func (b *build) hasCustomSchema() bool {
+	for l := range b.root.Layer.Below() {
+		if len(l.File.Plain.OpenAPI) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *build) needsPlugin() bool {
+	for v := range b.root.All() {
+		if len(v.Charts) > 0 && !b.options.helm().Enabled || v.Unseen {
+			return true
+		}
+		for _, role := range layer.Roles {
+			if slices.ContainsFunc(v.Configs[role], func(c *resolved.Config) bool { return !c.Builtin() }) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,193 @@
+package phase2
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio/filters"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/plugin"
+	"kgen/internal/resolved"
+	"kgen/internal/secret"
+	"kgen/internal/sops"
+	"kgen/internal/source"
+)
+
+// What a plugin may say about each resource that it prints.
+const (
+	behaviorAnnotation = "kustomize.config.k8s.io/behavior"
+	hashAnnotation     = "kustomize.config.k8s.io/needs-hash"
+)
+
+var errSiblingFailed = errors.New("another generator failed")
+
+// runJobs runs the plugins and charts concurrently. The first failure stops the others.
+func (b *build) runJobs(parent context.Context) error {
+	if len(b.jobs) == 0 {
+		return nil
+	}
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	b.runner.count(0, len(b.jobs))
+	errs := make([]error, len(b.jobs))
+	queue := make(chan int, len(b.jobs))
+	for i := range b.jobs {
+		queue <- i
+	}
+	close(queue)
+	var workers sync.WaitGroup
+	for range min(len(b.jobs), cap(b.runner.slots)) { // a queue, so that they start in order
+		workers.Go(func() {
+			for i := range queue {
+				if ctx.Err() == nil {
+					if errs[i] = b.jobs[i].run(ctx); errs[i] != nil {
+						stop(errSiblingFailed)
+					}
+				}
+				b.runner.count(1, 0)
+			}
+		})
+	}
+	workers.Wait()
+	if parent.Err() != nil {
+		return context.Cause(parent)
+	}
+
+	// Logs are masked only now, when all secrets are known.
+	var problems []error
+	for i, g := range b.jobs {
+		switch {
+		case errs[i] != nil && !errors.Is(errs[i], errSiblingFailed):
+			problems = append(problems, g.visit.Locate(b.explainRun(g, errs[i])))
+		case errs[i] == nil && len(g.log) > 0 && b.options.Log != nil:
+			b.options.Log(b.Mask(string(g.log)))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (b *build) explainRun(g *generator, err error) error {
+	if known, ok := errors.AsType[*diag.Error](err); ok && known.Pos == g.pos {
+		return known
+	}
+	problem := g.errorf("failed: %v", err).WithHint("run `kgen plan` to see the config that it was given")
+	if _, ok := errors.AsType[timeoutError](err); ok {
+		problem.WithHint("raise --timeout, or check what it is waiting for")
+	}
+	if log := strings.TrimSpace(string(g.log)); log != "" {
+		b.learnWrittenSecrets()
+		problem.Notes = append([]string{b.Mask(log)}, problem.Notes...)
+	}
+	return problem
+}
+
+func (b *build) runPlugin(ctx context.Context, g *generator, c *resolved.Config, program *plugin.Plugin) error {
+	run := b.runner.run
+	if c.Deterministic {
+		run = b.runner.runOnce
+	}
+	output, runErr := run(ctx, program)
+	g.log = output.Log
+
+	printed := source.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}
+	var docs []source.Document
+	err := printed.Guard()
+	if err == nil {
+		docs, err = printed.Documents()
+	}
+	if err != nil { // the log may repeat any of it
+		for line := range strings.Lines(string(printed.Bytes[:min(len(printed.Bytes), 1<<16)])) {
+			b.secrets.Add(strings.Trim(line[strings.Index(line, ":")+1:], " \t\r\n\"'"))
+		}
+	}
+	var nodes []*yaml.RNode
+	for _, doc := range docs {
+		nodes = append(nodes, doc.Node)
+	}
+	b.learnSecrets(c, nodes)
+	if runErr != nil {
+		return runErr
+	}
+	if err != nil {
+		return plugin.Unreadable(err)
+	}
+	return g.accept(nodes)
+}
+
+// learnSecrets records the values of generated Secrets and, whatever their kind, every value that
+// a SOPS file does not show openly.
+func (b *build) learnSecrets(c *resolved.Config, generated []*yaml.RNode) {
+	encrypted, open := false, map[string]bool{}
+	for _, input := range c.Inputs {
+		content, err := input.Writer.Disk.ReadFile(input.Abs())
+		if text := (source.Text{Bytes: content}); err == nil && sops.HoldsCiphertext(content) {
+			encrypted = true
+			for _, value := range sops.Plaintexts(text) {
+				open[value] = true
+			}
+		}
+	}
+	if encrypted {
+		for _, value := range sops.Plaintexts(source.Text{Bytes: c.JSON}) {
+			open[value] = true
+		}
+	}
+	for _, node := range generated {
+		b.secrets.AddResource(node)
+		if encrypted && layer.IDOf(node).Key() != c.Key() {
+			id := layer.IDOf(node)
+			secret.EachValue(node.YNode(), func(value string) {
+				if !open[value] && value != id.APIVersion && value != id.Kind && value != id.Name && value != id.Namespace {
+					b.secrets.Add(value)
+				}
+			})
+		}
+	}
+}
+
+// accept turns what a plugin printed into resources that say how they are to be absorbed.
+func (g *generator) accept(nodes []*yaml.RNode) (err error) {
+	defer diag.Recover(g.pos, &err)
+	seen := map[layer.ID]bool{}
+	for _, node := range nodes {
+		id, annotations := layer.IDOf(node), node.GetAnnotations()
+		if local, marked := annotations[filters.LocalConfigAnnotation]; marked && local != "false" && id.Key() == g.Key() {
+			continue // an echo of its config
+		}
+		if seen[id.Key()] {
+			return g.errorf("printed %s twice", id).WithHint("give each resource its own name, or merge one from another generator")
+		}
+		seen[id.Key()] = true
+
+		behavior := types.NewGenerationBehavior(annotations[behaviorAnnotation])
+		if said := annotations[behaviorAnnotation]; said != "" && behavior == types.BehaviorUnspecified {
+			return g.errorf("gave %s the unknown behavior %q", id, said).WithHint("%s", diag.Choose(said, []string{"create", "merge", "replace"}))
+		}
+		hash := false
+		if said, ok := annotations[hashAnnotation]; ok {
+			if hash, err = strconv.ParseBool(said); err != nil {
+				return g.errorf("gave %s the invalid needs-hash %q", id, said).WithHint(`use "true" or "false"`)
+			}
+		}
+		delete(annotations, behaviorAnnotation)
+		delete(annotations, hashAnnotation)
+		r := &resource.Resource{RNode: *node}
+		if err := r.SetAnnotations(annotations); err != nil {
+			return g.errorf("printed %s with invalid metadata", id)
+		}
+		if hash {
+			r.EnableHashSuffix()
+		}
+		r.SetBehavior(behavior)
+		g.output = append(g.output, r)
+	}
+	return nil
+}

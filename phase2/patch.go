@@ -1,0 +1,202 @@
+package phase2
+
+import (
+	"encoding/json"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/source"
+)
+
+// lowerPatches turns each patch into a step in its place. The step picks the resources and words
+// the errors; kustomize's own code changes them.
+func (l *lowering) lowerPatches(v *resolved.Visit, k *types.Kustomization) {
+	k.PatchesStrategicMerge, k.Patches, k.PatchesJson6902 = nil, nil, nil
+	var merges []resolved.Patch // kustomize runs that whole field as one transformer
+	for _, p := range v.Patches {
+		switch p.Field {
+		case kfile.PatchesStrategicMerge:
+			merges = append(merges, p)
+		case kfile.Patches:
+			k.Patches = append(k.Patches, l.call(l.patchStep(v, p))...)
+		default:
+			k.PatchesJson6902 = append(k.PatchesJson6902, l.call(l.patchStep(v, p))...)
+		}
+	}
+	if len(merges) > 0 {
+		k.PatchesStrategicMerge = []types.PatchStrategicMerge{types.PatchStrategicMerge(l.view.Step(l.patchStep(v, merges...)))}
+	}
+}
+
+func (l *lowering) patchStep(v *resolved.Visit, patches ...resolved.Patch) kust.Step {
+	return func(m resmap.ResMap) error {
+		for _, p := range patches {
+			apply := l.patchByTarget
+			if p.Target == nil {
+				apply = l.patchByIdentity
+			}
+			if err := apply(v, m, p); err != nil {
+				return v.Locate(err)
+			}
+		}
+		return nil
+	}
+}
+
+func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolved.Patch) error {
+	for _, doc := range p.Docs {
+		patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
+		var err error
+		switch matches := m.GetMatchingResourcesByAnyId(patch.OrgId().Equals); len(matches) {
+		case 0:
+			err = l.missed(v, withResources(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), v, nearMatches(m, id)).
+				WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
+		case 1:
+			err = l.mergePatch(p, doc, matches[0], patch)
+		default:
+			err = withResources(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), v, matches).
+				WithHint("use the present name and namespace of one of them, or a target")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
+	patch := &resource.Resource{RNode: *doc.Node.Copy()}
+	if p.Options.AllowNameChange {
+		patch.AllowNameChange()
+	}
+	if p.Options.AllowKindChange {
+		patch.AllowKindChange()
+	}
+	return patch
+}
+
+func (l *lowering) mergePatch(p resolved.Patch, doc source.Document, r, patch *resource.Resource) (err error) {
+	defer diag.Recover(doc.Pos(), &err)
+	id := layer.IDOf(&r.RNode)
+	if p.Field == kfile.Patches && p.Target == nil { // kustomize has these two ways, which differ in details
+		err = r.ApplySmPatch(patch)
+	} else {
+		err = kust.Only(r).ApplySmPatch(resource.MakeIdSet([]*resource.Resource{r}), patch)
+	}
+	if err != nil {
+		return diag.Errorf(doc.Pos(), "patch fails on %s: %s", id, l.scrub(err.Error())).
+			WithHint("give each field the type that it has in the resource")
+	}
+	return nil
+}
+
+func (l *lowering) patchByTarget(v *resolved.Visit, m resmap.ResMap, p resolved.Patch) error {
+	if len(p.Docs)+len(p.Ops) == 0 && !p.RequireMatch {
+		return nil
+	}
+	selected, err := selectResources(m, p)
+	if err != nil {
+		return err
+	}
+	if len(selected) == 0 && p.RequireMatch && !p.HitsConfig {
+		return l.missed(v, diag.Errorf(p.Pos, "the patch selects nothing, and has requireMatch").
+			WithHint("correct the target or its conditions, or remove the option"))
+	}
+	for _, r := range selected {
+		if len(p.Docs) > 0 {
+			err = l.mergePatch(p, p.Docs[0], r, asPatch(p, p.Docs[0]))
+		} else if len(p.Ops) > 0 {
+			err = l.jsonPatch(p, r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func selectResources(m resmap.ResMap, p resolved.Patch) (selected []*resource.Resource, err error) {
+	candidates, err := m.Select(*p.Target)
+	if err != nil {
+		return nil, diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector")
+	}
+	if !p.Conditional() {
+		return candidates, nil
+	}
+	for _, r := range candidates {
+		visible := r.DeepCopy() // conditions must not see kustomize's own annotations
+		holds := false
+		if err = merge.DropHash(visible); err == nil {
+			var content merge.Object
+			if content, err = merge.Content(visible); err == nil {
+				holds, err = p.Holds(content)
+			}
+		}
+		if err != nil {
+			return nil, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", layer.IDOf(&r.RNode), err).
+				WithHint("use a key that is unique in the list")
+		}
+		if holds {
+			selected = append(selected, r)
+		}
+	}
+	return selected, nil
+}
+
+func (l *lowering) jsonPatch(p resolved.Patch, r *resource.Resource) (err error) {
+	defer diag.Recover(p.Pos, &err)
+	id, ops := layer.IDOf(&r.RNode), p.JSON
+	if p.Extended() {
+		plain, err := plainOps(p, r)
+		if err != nil || len(plain) == 0 {
+			return err
+		}
+		ops, _ = json.Marshal(plain) // they were JSON before
+	}
+	patcher, err := kust.JSONPatcher(ops, p.Field == kfile.Patches)
+	if err == nil {
+		err = patcher.Transform(kust.Only(r))
+	}
+	if err == nil {
+		return nil
+	}
+	// kustomize names neither the operation nor the resource, so go through them one by one.
+	if _, explained := plainOps(p, r); explained != nil {
+		return explained
+	}
+	return diag.Errorf(p.Text.Start, "patch fails on %s: %s", id, l.scrub(err.Error())).WithHint("correct the patch")
+}
+
+// plainOps works out the standard operations that a patch amounts to on r.
+func plainOps(p resolved.Patch, r *resource.Resource) ([]jsonptr.Op, error) {
+	seen := r
+	if p.Field == kfile.Patches { // the annotations that kustomize will have added by then
+		seen = r.DeepCopy()
+		seen.StorePreviousId()
+	}
+	doc, err := seen.MarshalJSON()
+	if err != nil {
+		return nil, diag.Errorf(p.Pos, "%s cannot be patched: it is not valid JSON data", layer.IDOf(&r.RNode)).
+			WithHint("look for a duplicate key, or a key that is not a string")
+	}
+	patcher := jsonptr.Patcher{Doc: doc, Options: jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true}}
+	var plain [][]jsonptr.Op
+	for i, op := range p.Ops {
+		ops, err := patcher.Apply(op)
+		if err != nil {
+			return nil, p.Failed(i, layer.IDOf(&r.RNode), err)
+		}
+		plain = append(plain, ops)
+	}
+	return slices.Concat(plain...), nil
+}

@@ -1,0 +1,181 @@
+package phase2
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/plugin"
+	"kgen/internal/resolved"
+	"kgen/internal/source"
+)
+
+// generator is a source of resources for one visit: a plugin, a chart or a builtin's config.
+type generator struct {
+	layer.ID
+	visit     *resolved.Visit
+	pos       diag.Pos
+	overrides []diag.Pos
+	origin    *resource.Origin
+	// builtin output is absorbed by kustomize's rules rather than kgen's.
+	builtin bool
+
+	// run is set for a generator that starts another program.
+	run    func(context.Context) error
+	log    []byte
+	output []*resource.Resource
+}
+
+// errorf starts an error that names the config, and each place that changed it.
+func (g *generator) errorf(format string, args ...any) *diag.Error {
+	problem := diag.Errorf(g.pos, "%s "+format, append([]any{g.ID}, args...)...)
+	for _, pos := range g.overrides {
+		problem.WithNote("%s: overrides its config", pos)
+	}
+	return problem
+}
+
+// prepare finds every problem that can be known before a plugin starts.
+func (b *build) prepare() error {
+	var problems []error
+	check := func(v *resolved.Visit, err error) {
+		if err != nil {
+			problems = append(problems, v.Locate(err))
+		}
+	}
+	needsSchema := false
+	for v := range b.root.All() {
+		b.partial[v] = v.Unseen
+		for _, chart := range v.Charts {
+			check(v, b.prepareChart(v, chart))
+		}
+		for _, c := range v.Configs[layer.Generator] {
+			check(v, b.prepareGenerator(v, c))
+		}
+		for _, c := range slices.Concat(v.Configs[layer.Transformer], v.Configs[layer.Validator]) {
+			check(v, b.checkTransformer(v, c))
+		}
+		needsSchema = needsSchema || slices.ContainsFunc(v.Patches, func(p resolved.Patch) bool { return len(p.Docs) > 0 })
+	}
+	if len(b.jobs) > 0 {
+		problems = append(problems, b.root.Layer.BrokenFiles()...)
+		if needsSchema && len(problems) == 0 && !b.hasCustomSchema() {
+			go func() { kust.Share()() }() // parse it while the plugins wait
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (b *build) add(g *generator) {
+	b.generators[g.visit] = append(b.generators[g.visit], g)
+	if g.run != nil {
+		b.jobs = append(b.jobs, g)
+	}
+}
+
+func (b *build) prepareGenerator(v *resolved.Visit, c *resolved.Config) error {
+	g := &generator{ID: c.ID, visit: v, pos: c.Pos, overrides: c.Overrides, builtin: c.Builtin()}
+	g.origin = generatedBy(b.configOrigin(v, c), c.ID)
+	load := func(path string) ([]byte, error) {
+		for _, input := range c.Inputs {
+			if abs := v.Layer.Join(path); source.Within(abs, input.Abs()) {
+				return input.Writer.Load(abs)
+			}
+		}
+		return v.Layer.Load(path)
+	}
+	switch {
+	case c.Builtin() && c.Kind == kust.HelmGenerator:
+		return b.prepareHelm(g, c.Dir, func() error { return b.generateBuiltin(g, c.JSON, load) })
+	case c.Builtin():
+		b.add(g)
+		defer kust.Hold(false)()
+		return b.generateBuiltin(g, c.JSON, load)
+	case b.options.Keyless:
+		b.add(g)
+		return b.generatePlaceholders(g, c)
+	}
+	program, err := b.findPlugin(v, c)
+	if err != nil {
+		return err
+	}
+	g.run = func(ctx context.Context) error { return b.runPlugin(ctx, g, c, program) }
+	b.add(g)
+	return nil
+}
+
+func (b *build) generateBuiltin(g *generator, config []byte, load func(string) ([]byte, error)) (err error) {
+	if g.output, err = kust.Generate(g.Kind, config, g.visit.Layer.Dir, load, b.options.helm()); err != nil {
+		return g.errorf("failed").WithNote("%s", b.scrub(err.Error())).WithHint("correct its config")
+	}
+	for _, r := range g.output {
+		b.secrets.AddResource(&r.RNode)
+	}
+	return nil
+}
+
+// checkTransformer vets a plugin that kustomize will run.
+func (b *build) checkTransformer(v *resolved.Visit, c *resolved.Config) error {
+	if c.Builtin() {
+		return nil
+	}
+	if b.options.Keyless {
+		b.partial[v] = b.partial[v] || c.Role == layer.Transformer
+		b.warn(diag.Errorf(c.Pos, "the %s %s does not run in a keyless build", c.Role, c.ID))
+		return nil
+	}
+	_, err := b.findPlugin(v, c)
+	return err
+}
+
+func (b *build) findPlugin(v *resolved.Visit, c *resolved.Config) (*plugin.Plugin, error) {
+	config, err := withOrigin(c.JSON, b.configOrigin(v, c))
+	if err != nil {
+		return nil, err
+	}
+	if config, err = yaml.JSONToYAML(config); err != nil {
+		return nil, diag.Errorf(c.Pos, "%s holds a character that YAML cannot carry", c.ID).WithHint("remove control characters from its values")
+	}
+	program, err := plugin.Find(c, config, b.options.plugins())
+	if err == nil && v.Layer.Disk.CloneOf(program.Path()) == nil {
+		b.inputs = append(b.inputs, program.Path())
+	}
+	return program, err
+}
+
+// mergingBuiltins takes from k the builtin generators that merge or replace. In a partial layer
+// kgen runs them itself, since kustomize would fail the build if their resource is missing.
+func (b *build) mergingBuiltins(v *resolved.Visit, k *types.Kustomization) (generators []*generator, err error) {
+	take := func(kind, field string, args types.GeneratorArgs, config func(types.GeneratorArgs) any) bool {
+		if args.Behavior != "merge" && args.Behavior != "replace" {
+			return false
+		}
+		args.Options = types.MergeGlobalOptionsIntoLocal(cloneOptions(args.Options), k.GeneratorOptions)
+		g := &generator{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, visit: v, pos: v.Layer.File.Pos(field), builtin: true}
+		g.origin = generatedBy(b.fileOrigin(v), layer.ID{APIVersion: "builtin", Kind: kind})
+		text, _ := json.Marshal(config(args)) // it was JSON before
+		generators, err = append(generators, g), errors.Join(err, b.generateBuiltin(g, text, v.Layer.Load))
+		return true
+	}
+	k.ConfigMapGenerator = slices.DeleteFunc(slices.Clone(k.ConfigMapGenerator), func(entry types.ConfigMapArgs) bool {
+		return take(kust.ConfigMapGenerator, "configMapGenerator", entry.GeneratorArgs, func(args types.GeneratorArgs) any { return args })
+	})
+	k.SecretGenerator = slices.DeleteFunc(slices.Clone(k.SecretGenerator), func(entry types.SecretArgs) bool {
+		return take(kust.SecretGenerator, "secretGenerator", entry.GeneratorArgs, func(args types.GeneratorArgs) any {
+			return types.SecretArgs{GeneratorArgs: args, Type: entry.Type}
+		})
+	})
+	return generators, err
+}
+
+func cloneOptions(options *types.GeneratorOptions) *types.GeneratorOptions {
+	return types.MergeGlobalOptionsIntoLocal(nil, options)
+}
