@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kgen/internal/diag"
+)
+
+func newApp(c *console) *cli.App {
+	app := &cli.App{
+		Name:  "kgen",
+		Usage: "build kustomize trees, letting overlays change a generator's config before it runs",
+		Description: `Examples:
+  kgen build --enable-alpha-plugins overlays/prod
+  kgen plan --format tree overlays/prod
+  kgen diff --keyless --ref main overlays/prod`,
+		Commands: []*cli.Command{
+			buildCommand(c), planCommand(c), prepareCommand(c), execCommand(c), checkCommand(c), diffCommand(c),
+			editCommand(), versionCommand(), completionCommand(),
+		},
+		Writer:                    os.Stdout,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the status
+		OnUsageError:              onUsageError,
+		Action: func(cmd *cli.Context) error {
+			if cmd.NArg() == 0 {
+				return cli.ShowAppHelp(cmd)
+			}
+			return unknownCommand(cmd.App, cmd.Args().First())
+		},
+	}
+	for _, command := range app.Commands {
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true // or a directory named help could not be built
+	}
+	return app
+}
+
+func runApp(ctx context.Context, c *console, args []string) error {
+	app := newApp(c)
+	if len(args) > 1 && args[1] == "--version" {
+		args = []string{args[0], "version"}
+	}
+	if len(args) > 2 && args[1] == "help" && app.Command(args[2]) == nil {
+		return unknownCommand(app, args[2])
+	}
+	if len(args) > 1 {
+		if command := app.Command(args[1]); command != nil && !command.SkipFlagParsing {
+			args = append(args[:2:2], flagsFirst(command, args[2:])...)
+		}
+	}
+	return app.RunContext(ctx, args)
+}
+
+func unknownCommand(app *cli.App, name string) error {
+	var names []string
+	for _, command := range app.Commands {
+		names = append(names, command.Name)
+	}
+	return exitError{exitUsage, diag.Errorf(diag.Pos{}, "unknown command %q", name).WithHint("%s", diag.Choose(name, names))}
+}
+
+func onUsageError(cmd *cli.Context, err error, _ bool) error {
+	problem := diag.At(diag.Pos{}, err).WithHint("see %s --help", cmd.Command.HelpName)
+	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		problem.Message = "unknown flag " + dashed(name)
+		var names []string
+		for _, flag := range cmd.Command.VisibleFlags() {
+			names = append(names, flag.Names()[0])
+		}
+		if closest := diag.Closest(name, names); closest != "" {
+			problem.WithHint("did you mean %s?", dashed(closest))
+		}
+	}
+	return exitError{exitUsage, problem}
+}
+
+func dashed(flag string) string {
+	if len(flag) == 1 {
+		return "-" + flag
+	}
+	return "--" + flag
+}
+
+// flagsFirst lets flags stand after arguments, as in kustomize: urfave/cli stops at the first
+// argument. It also spells each flag by its long name, since urfave/cli refuses a mix of the two.
+func flagsFirst(command *cli.Command, args []string) []string {
+	var flags, rest []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			rest = append(rest, args[i:]...)
+			break
+		}
+		if len(arg) < 2 || arg[0] != '-' {
+			rest = append(rest, arg)
+			continue
+		}
+		name, value, joined := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
+		flag := findFlag(command, name)
+		if short := findFlag(command, arg[1:2]); flag == nil && short != nil { // -oFILE
+			flag, value, joined = short, arg[2:], true
+		}
+		switch {
+		case name == "h" || name == "help":
+			return []string{"--help"}
+		case flag == nil:
+			return []string{arg}
+		case joined:
+		case !flag.(cli.DocGenerationFlag).TakesValue():
+			value = "true"
+		case i+1 == len(args):
+			return []string{arg}
+		default:
+			i++
+			value = args[i]
+		}
+		flags = append(flags, "--"+flag.Names()[0]+"="+value)
+	}
+	return slices.Concat(flags, []string{"--"}, rest)
+}
+
+func findFlag(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+// arguments returns a command's arguments, without the -- that may stand among them.
+func arguments(cmd *cli.Context) []string {
+	args := cmd.Args().Slice()
+	if i := slices.Index(args, "--"); i >= 0 {
+		return slices.Delete(args, i, i+1)
+	}
+	return args
+}
+
+// oneDirectory returns a command's only argument, or ".".
+func oneDirectory(args []string) (string, error) {
+	if len(args) > 1 {
+		return "", usageErrorf("name one directory, not %d", len(args))
+	}
+	return append(args, ".")[0], nil
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kgen/internal/output"
+	"kgen/internal/source"
+)
+
+func buildCommand(c *console) *cli.Command {
+	return &cli.Command{
+		Name:      "build",
+		Usage:     "Build kustomizations into finished manifests",
+		ArgsUsage: "[DIR...]",
+		Description: `DIR is a directory or a git URL, by default the working directory. DIR/... means each
+kustomization below DIR that no other one there includes.
+
+Examples:
+  kgen build --enable-alpha-plugins overlays/prod | kubectl apply -f -
+  kgen build --keyless overlays/prod
+  kgen build --enable-exec clusters/... -o rendered`,
+		Flags:  buildFlags(outputFlag("write to `PATH`: a file, an existing folder, or for several targets the folder of PATH/<dir>.yaml")),
+		Action: withSession(c, nil, runBuild),
+	}
+}
+
+func runBuild(s *session, cmd *cli.Context) error {
+	args, out := arguments(cmd), cmd.String("output")
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	targets, err := s.expand(args)
+	if err != nil {
+		return err
+	}
+	_, isPattern := cutPattern(args[0])
+	switch {
+	case out == "" && len(targets) > 1:
+		return usageErrorf("%d targets need a folder for their output: pass -o OUT", len(targets))
+	case out != "" && (len(args) > 1 || isPattern):
+		return s.buildMany(targets, out)
+	}
+	return s.buildOne(targets[0], out)
+}
+
+func (s *session) buildOne(target, out string) error {
+	result, err := s.build(target)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(out); err == nil && info.IsDir() {
+		files, err := output.Split(result.Resources, out, result.Sensitive)
+		if err != nil {
+			return err
+		}
+		return output.WriteAll(files, result.Inputs)
+	}
+	manifests, err := output.Stream(result.Resources)
+	if err != nil {
+		return err
+	}
+	if out != "" {
+		return output.WriteAll([]output.File{{Path: out, Content: manifests, Private: result.Sensitive}}, result.Inputs)
+	}
+	_, err = os.Stdout.Write(manifests)
+	return err
+}
+
+// buildMany writes nothing unless every target builds.
+func (s *session) buildMany(targets []string, out string) error {
+	files, inputs := make([]output.File, len(targets)), make([][]string, len(targets))
+	writer := map[string]string{}
+	for i, target := range targets {
+		files[i].Path = filepath.Join(out, outputName(target))
+		if other, taken := writer[files[i].Path]; taken {
+			return usageErrorf("%s and %s would both be written to %s", other, target, files[i].Path)
+		}
+		writer[files[i].Path] = target
+	}
+	errs := s.each(targets, func(i int, target string) error {
+		result, err := s.build(target)
+		if err != nil {
+			return err
+		}
+		files[i].Private, inputs[i] = result.Sensitive, result.Inputs
+		files[i].Content, err = output.Stream(result.Resources)
+		return err
+	})
+	if summary := summarize(targets, errs); summary != nil {
+		return errors.Join(errors.Join(errs...), summary)
+	}
+	return output.WriteAll(files, slices.Sorted(slices.Values(slices.Concat(inputs...))))
+}
+
+// outputName is <dir>.yaml, made to stay inside the output folder.
+func outputName(target string) string {
+	cwd := output.Resolve(".")
+	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && source.Within(output.Resolve(abs), cwd) {
+		target, _ = filepath.Rel(cwd, output.Resolve(abs))
+	}
+	parts := strings.FieldsFunc(filepath.ToSlash(filepath.Clean(target)), func(r rune) bool { return strings.ContainsRune("/:?", r) })
+	parts = slices.DeleteFunc(parts, func(part string) bool {
+		return part == "." || part == ".." || strings.Contains(part, "@") && source.IsRepo(target)
+	})
+	if len(parts) == 0 {
+		return filepath.Base(output.Resolve(target)) + ".yaml"
+	}
+	return filepath.Join(parts...) + ".yaml"
+}

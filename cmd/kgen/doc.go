@@ -1,0 +1,12 @@
+// Kgen builds kustomize trees in two phases, so that an overlay can change a generator's config
+// before any plugin runs.
+//
+// Data flows one way, through these packages:
+//
+//	overlay   directory → tree     reads layers, with the position of everything in them
+//	phase1    tree → plan          resolves every config; starts no plugin
+//	phase2    plan → resources     runs the generators and drives kustomize
+//
+// This package has the flags, the commands and the printing, and no build logic.
+// docs/architecture.md describes the internal packages.
+package main

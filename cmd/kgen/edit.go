@@ -1,0 +1,30 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"kgen/internal/edit"
+)
+
+func editCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "edit",
+		Usage:     "Edit the kustomization here, as kustomize does, keeping comments and kgen's fields",
+		ArgsUsage: "add|set|remove|fix ...",
+		Description: `Examples:
+  kgen edit set image web=web:7
+  kgen edit add resource --behavior merge tuning.yaml`,
+		SkipFlagParsing: true,
+		HideHelp:        true,
+		Action: func(cmd *cli.Context) error {
+			err := edit.Run(cmd.Args().Slice(), os.Stdout)
+			if _, wrongCall := errors.AsType[edit.UsageError](err); wrongCall {
+				return exitError{exitUsage, err}
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/overlay"
+	"kgen/phase2"
+)
+
+// buildFlags are the flags of every command that builds, after the command's own.
+func buildFlags(own ...cli.Flag) []cli.Flag {
+	const kgen, plugins, helm = "Building:", "Plugins:", "Helm:"
+	on := func(category, name, usage string, env ...string) cli.Flag {
+		return &cli.BoolFlag{Category: category, Name: name, Usage: usage, EnvVars: env, DisableDefaultText: true}
+	}
+	return append(own,
+		&cli.IntFlag{Category: kgen, Name: "jobs", Value: 16, EnvVars: []string{"KGEN_JOBS"}, Usage: "run up to `N` plugins at once"},
+		&cli.DurationFlag{Category: kgen, Name: "timeout", Value: 5 * time.Minute, EnvVars: []string{"KGEN_TIMEOUT"}, Usage: "stop a generator after `DURATION`; 0 for never"},
+		on(kgen, "strict", "fail on warnings", "KGEN_STRICT"),
+		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values", "KGEN_KEYLESS"),
+		&cli.StringSliceFlag{Category: kgen, Name: "on-collision", EnvVars: []string{"KGEN_ON_COLLISION"}, Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind="},
+		&cli.StringFlag{Category: kgen, Name: "load-restrictor", Value: types.LoadRestrictionsRootOnly.String(), Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory"},
+
+		on(plugins, "enable-alpha-plugins", "allow legacy plugins, container functions and Helm"),
+		on(plugins, "enable-exec", "allow exec functions too; only for trees that you trust"),
+		on(plugins, "network", "allow the network for container functions that ask for it"),
+		&cli.StringFlag{Category: plugins, Name: "network-name", Usage: "a `NAME` that is ignored, as in kustomize"},
+		&cli.StringSliceFlag{Category: plugins, Name: "mount", KeepSpace: true, Usage: "give container functions a `MOUNT`, such as type=bind,src=/a,dst=/b"},
+		&cli.StringSliceFlag{Category: plugins, Name: "env", Aliases: []string{"e"}, KeepSpace: true, Usage: "give functions the variable `NAME=VALUE`"},
+		on(plugins, "as-current-user", "run container functions as this user"),
+
+		on(helm, "enable-helm", "allow Helm charts"),
+		&cli.StringFlag{Category: helm, Name: "helm-command", Value: "helm", Usage: "the Helm `PROGRAM`"},
+		&cli.StringSliceFlag{Category: helm, Name: "helm-api-versions", KeepSpace: true, Usage: "add `VERSION` to Capabilities.APIVersions"},
+		&cli.StringFlag{Category: helm, Name: "helm-kube-version", Usage: "the `VERSION` for Capabilities.KubeVersion"},
+		on(helm, "helm-debug", "run Helm with --debug"),
+
+		&cli.StringFlag{Name: "reorder", Hidden: true},
+		&cli.BoolFlag{Name: "enable-managedby-label", Hidden: true},
+		&cli.BoolFlag{Name: "stack-trace", Hidden: true},
+	)
+}
+
+func outputFlag(usage string) cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
+}
+
+// formatFlag offers formats, the first by default.
+func formatFlag(formats ...string) cli.Flag {
+	return &cli.StringFlag{
+		Name: "format", Value: formats[0], Usage: "print as `FORMAT`: " + strings.Join(formats, ", "),
+		Action: func(cmd *cli.Context, _ string) error { return oneOf(cmd, "format", formats...) },
+	}
+}
+
+func oneOf(cmd *cli.Context, flag string, allowed ...string) error {
+	if value := cmd.String(flag); value != "" && !slices.Contains(allowed, value) {
+		return usageErrorf("--%s cannot be %q: use %s", flag, value, strings.Join(allowed, " or "))
+	}
+	return nil
+}
+
+func readOptions(cmd *cli.Context) (reading overlay.Options, building phase2.Options, err error) {
+	if err := oneOf(cmd, "load-restrictor", types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String()); err != nil {
+		return reading, building, err
+	}
+	if err := oneOf(cmd, "reorder", string(krusty.ReorderOptionLegacy), string(krusty.ReorderOptionNone)); err != nil {
+		return reading, building, err
+	}
+	if cmd.Int("jobs") < 1 || cmd.Duration("timeout") < 0 {
+		return reading, building, usageErrorf("--jobs must be at least 1, and --timeout cannot be negative")
+	}
+	reading = overlay.Options{
+		Unrestricted: cmd.String("load-restrictor") == types.LoadRestrictionsNone.String(),
+		// One variable has to hold several rules.
+		OnCollision: strings.FieldsFunc(strings.Join(cmd.StringSlice("on-collision"), ","), func(r rune) bool { return r == ',' || r == ' ' }),
+	}
+	return reading, phase2.Options{
+		EnablePlugins: cmd.Bool("enable-alpha-plugins"),
+		Functions: types.FnPluginLoadingOptions{
+			EnableExec: cmd.Bool("enable-exec"), Network: cmd.Bool("network"), AsCurrentUser: cmd.Bool("as-current-user"),
+			Mounts: cmd.StringSlice("mount"), Env: cmd.StringSlice("env"),
+		},
+		Helm: types.HelmConfig{
+			Enabled: cmd.Bool("enable-helm"), Command: cmd.String("helm-command"), Debug: cmd.Bool("helm-debug"),
+			ApiVersions: cmd.StringSlice("helm-api-versions"), KubeVersion: cmd.String("helm-kube-version"),
+		},
+		Reorder:        krusty.ReorderOption(cmd.String("reorder")),
+		ManagedByLabel: cmd.Bool("enable-managedby-label") || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on",
+		Jobs:           cmd.Int("jobs"),
+		Timeout:        cmd.Duration("timeout"),
+		Strict:         cmd.Bool("strict"),
+		Keyless:        cmd.Bool("keyless"),
+	}, nil
+}

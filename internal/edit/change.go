@@ -1,0 +1,204 @@
+package edit
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
+	"kgen/internal/source"
+)
+
+type object = map[string]any
+
+// change is what kustomize did to the plain copy.
+type change struct {
+	before, after object
+	behavior      string // for the resources that it added
+	fix           bool   // old spellings go, even from fields that did not change
+}
+
+// oldSpellings are the fields that kustomize reads as the end of another field.
+var oldSpellings = map[string]string{
+	"resources": "bases", "images": "imageTags", "envs": "env", "helmCharts": "helmChartInflationGenerator",
+}
+
+func toPlain(k types.Kustomization) object {
+	data, _ := json.Marshal(k) // it was JSON before
+	plain, _ := jsonptr.Decode(data)
+	return plain.(object)
+}
+
+// sameMeaning reports whether the edited file says what kustomize wanted, and still has kgen's own
+// fields on every entry and patch that stayed.
+func sameMeaning(edited, original *kfile.File, wanted types.Kustomization) bool {
+	for _, e := range original.Entries {
+		if slices.Contains(wanted.Resources, e.Path) && !slices.ContainsFunc(edited.Entries, func(other kfile.Entry) bool {
+			return other.Path == e.Path && other.Behavior == e.Behavior
+		}) {
+			return false
+		}
+	}
+	for _, p := range original.Patches {
+		stayed, intact := false, false
+		for _, other := range edited.Patches {
+			if other.Path == p.Path && other.Inline == p.Inline && reflect.DeepEqual(other.Target, p.Target) {
+				other.Field, other.Index = p.Field, p.Index
+				stayed, intact = true, intact || reflect.DeepEqual(other, p)
+			}
+		}
+		if stayed && !intact {
+			return false
+		}
+	}
+	return reflect.DeepEqual(toPlain(edited.Plain), toPlain(wanted))
+}
+
+// item is a list item, as kustomize saw it and as the user wrote it.
+type item struct {
+	plain any
+	node  *yaml.Node
+}
+
+// updateMap changes the keys of node that differ between before and after, and returns those keys.
+func (c change) updateMap(node *yaml.Node, before, after object) (touched []string) {
+	written := *node
+	written.Content = slices.Clone(node.Content)
+	find := func(key string) *yaml.Node {
+		if _, had := before[key]; !had && slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(other string) bool { return strings.EqualFold(other, key) }) {
+			return nil // a label, say, that differs from another only in case
+		}
+		child, _ := source.Child(&written, key)
+		return child
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		child := find(key)
+		var old *yaml.Node
+		if _, isList := before[key].([]any); isList && oldSpellings[key] != "" {
+			old = find(oldSpellings[key])
+		}
+		if reflect.DeepEqual(before[key], after[key]) && (old == nil || !c.fix) {
+			continue
+		}
+		touched = append(touched, key)
+		pool := itemsOf(before[key], child, old)
+		if key == kfile.Patches { // edit fix moves these here
+			pool = append(pool, itemsOf(before[kfile.PatchesJSON6902], find(kfile.PatchesJSON6902), nil)...)
+		}
+		if old != nil {
+			touched = append(touched, oldSpellings[key])
+			if key == "helmCharts" { // the old items have other fields
+				pool = itemsOf(before[key], child, nil)
+			}
+			set(node, oldSpellings[key], old, nil)
+		}
+		set(node, key, child, c.update(key, child, pool, before[key], after[key]))
+	}
+	return touched
+}
+
+func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
+	values, _ := plain.([]any)
+	for _, list := range lists {
+		for i := 0; len(items) < len(values); i++ {
+			node, _ := source.Child(list, i)
+			if node == nil {
+				break
+			}
+			items = append(items, item{values[len(items)], node})
+		}
+	}
+	return items
+}
+
+// set replaces a map's value old by updated. A nil old adds the key, and a nil updated removes it.
+func set(node *yaml.Node, key string, old, updated *yaml.Node) {
+	switch i := slices.Index(node.Content, old); {
+	case i < 0 && updated != nil:
+		node.Content = append(node.Content, yaml.NewStringRNode(key).YNode(), updated)
+	case updated != nil:
+		node.Content[i] = updated
+	case i > 0:
+		node.Content = slices.Delete(node.Content, i-1, i+1)
+	}
+}
+
+func (c change) update(key string, node *yaml.Node, pool []item, before, after any) *yaml.Node {
+	switch after := after.(type) {
+	case nil:
+		return nil
+	case object:
+		if was, _ := before.(object); node != nil && node.Kind == yaml.MappingNode {
+			c.updateMap(node, was, after)
+			return node
+		}
+	case []any:
+		if node == nil || node.Kind != yaml.SequenceNode || len(node.Content) == 0 {
+			node = inPlaceOf(node, &yaml.Node{Kind: yaml.SequenceNode})
+		}
+		node.Content = c.updateItems(key, pool, after)
+		return node
+	}
+	return inPlaceOf(node, encode(after))
+}
+
+func (c change) updateItems(key string, pool []item, after []any) []*yaml.Node {
+	nodes := make([]*yaml.Node, len(after))
+	claim := func(fits func(was any) bool) (item, bool) {
+		i := slices.IndexFunc(pool, func(candidate item) bool { return fits(candidate.plain) })
+		if i < 0 {
+			return item{}, false
+		}
+		claimed := pool[i]
+		pool = slices.Delete(pool, i, i+1)
+		return claimed, true
+	}
+	for i, value := range after {
+		if same, ok := claim(func(was any) bool { return reflect.DeepEqual(was, value) }); ok {
+			nodes[i] = same.node
+		}
+	}
+	for i, value := range after {
+		if nodes[i] != nil {
+			continue
+		}
+		fields, isObject := value.(object)
+		// A new patch must not inherit the conditions of one that was removed.
+		earlier, ok := claim(func(was any) bool {
+			wasFields, _ := was.(object)
+			return isObject && key != kfile.Patches && wasFields["name"] == fields["name"]
+		})
+		switch {
+		case ok:
+			nodes[i] = c.update("", earlier.node, nil, earlier.plain, value)
+		case key == "resources" && c.behavior != "":
+			nodes[i] = encode(object{"source": value})
+			set(nodes[i], "behavior", nil, encode(c.behavior))
+		default:
+			nodes[i] = encode(value)
+		}
+	}
+	return nodes
+}
+
+// encode goes through kustomize's own printer, which quotes what its parser would misread.
+func encode(value any) *yaml.Node {
+	text, _ := k8syaml.Marshal(value) // it was JSON before
+	return yaml.MustParse(string(text)).YNode()
+}
+
+func inPlaceOf(old, node *yaml.Node) *yaml.Node {
+	if old != nil {
+		node.HeadComment, node.LineComment, node.FootComment = old.HeadComment, old.LineComment, old.FootComment
+	}
+	return node
+}

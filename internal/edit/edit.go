@@ -1,0 +1,157 @@
+// Package edit runs kustomize's own edit command on a kustomization that may use kgen's fields.
+// kustomize edits a plain copy; only what it changed is then carried over to the real file, so
+// comments and kgen's fields stay.
+package edit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/types"
+	kedit "sigs.k8s.io/kustomize/kustomize/v5/commands/edit"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/kfile"
+	"kgen/internal/output"
+	"kgen/internal/source"
+)
+
+// UsageError is a wrong call, rather than a failed edit.
+type UsageError struct{ error }
+
+// Run edits the kustomization in the working directory.
+func Run(args []string, stdout io.Writer) (err error) {
+	defer diag.Recover(diag.Pos{}, &err)
+	args, behavior, err := cutBehavior(args)
+	if err != nil {
+		return UsageError{err}
+	}
+	disk := &plainDisk{FileSystem: filesys.MakeFsOnDisk()}
+	deps := provider.NewDefaultDepProvider()
+	command := kedit.NewCmdEdit(disk, deps.GetFieldValidator(), deps.GetResourceFactory(), stdout)
+	command.SilenceErrors, command.SilenceUsage = true, true
+	command.CompletionOptions.DisableDefaultCmd = true
+	command.SetOut(stdout)
+	command.SetArgs(append([]string{}, args...))
+	if add, _, err := command.Find([]string{"add", "resource"}); err == nil {
+		add.Flags().String("behavior", "", "what to do if a resource is already there: "+strings.Join(kfile.Behaviors, ", "))
+	}
+	found, rest, err := command.Find(args)
+	if err == nil && !found.Runnable() && len(rest) > 0 && !slices.Contains([]string{"help", "-h", "--help"}, rest[0]) {
+		err = fmt.Errorf("unknown command %q for %q", rest[0], found.CommandPath())
+	}
+	if err != nil {
+		return UsageError{err}
+	}
+	if err := command.Execute(); err != nil {
+		if strings.HasPrefix(err.Error(), "unknown ") && strings.Contains(err.Error(), "flag") {
+			return UsageError{err}
+		}
+		return err
+	}
+	if disk.edited == nil {
+		return nil
+	}
+	return disk.save(behavior, args[0] == "fix")
+}
+
+// cutBehavior takes kgen's own flag out of the arguments of `add resource`.
+func cutBehavior(args []string) (rest []string, behavior string, err error) {
+	if len(args) < 2 || args[0] != "add" || args[1] != "resource" {
+		return args, "", nil
+	}
+	for i := 0; i < len(args); i++ {
+		value, joined := strings.CutPrefix(args[i], "--behavior=")
+		if !joined && args[i] != "--behavior" {
+			rest = append(rest, args[i])
+			continue
+		}
+		if !joined {
+			if i++; i == len(args) {
+				return nil, "", errors.New("--behavior needs a value")
+			}
+			value = args[i]
+		}
+		if behavior = value; !slices.Contains(kfile.Behaviors, behavior) {
+			return nil, "", fmt.Errorf("unknown behavior %q: %s", behavior, diag.Choose(behavior, kfile.Behaviors))
+		}
+	}
+	return rest, behavior, nil
+}
+
+// plainDisk shows kustomize the kustomization file without kgen's fields, and holds back its write.
+type plainDisk struct {
+	filesys.FileSystem
+	text   source.Text
+	file   *kfile.File
+	edited []byte
+}
+
+func isKustomization(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) &&
+		output.Resolve(filepath.Dir(path)) == output.Resolve(".")
+}
+
+func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
+	switch {
+	case !isKustomization(path) || !d.Exists(path):
+		return d.FileSystem.ReadFile(path)
+	case d.edited != nil:
+		return d.edited, nil
+	}
+	if d.text, err = (source.Root{Disk: source.NewDisk(true), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
+		return nil, err
+	}
+	if d.file, err = kfile.Parse(d.text); err != nil {
+		return nil, err
+	}
+	return yaml.Marshal(d.file.Plain)
+}
+
+func (d *plainDisk) WriteFile(path string, content []byte) error {
+	if !isKustomization(path) {
+		return d.FileSystem.WriteFile(path, content)
+	}
+	d.edited = content
+	return nil
+}
+
+func (d *plainDisk) save(behavior string, fix bool) error {
+	var wanted types.Kustomization
+	if err := wanted.Unmarshal(d.edited); err != nil {
+		return err
+	}
+	wanted.FixKustomization()
+	const bom = "\ufeff"
+	original := d.text.Bytes
+	text := strings.ReplaceAll(strings.TrimPrefix(string(original), bom), "\r\n", "\n")
+	candidates, err := rewrite(text, change{before: toPlain(d.file.Plain), after: toPlain(wanted), behavior: behavior, fix: fix})
+	if err != nil {
+		return d.text.Explain(err)
+	}
+	for _, candidate := range candidates {
+		// Anchors can carry an edit to where it was not meant, so read the result back.
+		reread, err := kfile.Parse(source.Text{Start: d.text.Start, Bytes: []byte(candidate)})
+		if err != nil || !sameMeaning(reread, d.file, wanted) {
+			continue
+		}
+		if bytes.Contains(original, []byte("\r\n")) {
+			candidate = strings.ReplaceAll(candidate, "\n", "\r\n")
+		}
+		if bytes.HasPrefix(original, []byte(bom)) {
+			candidate = bom + candidate
+		}
+		return output.WriteAll([]output.File{{Path: d.text.Start.File, Content: []byte(candidate)}}, nil)
+	}
+	return diag.Errorf(d.text.Start, "this edit cannot be made without changing something else, so the file is left as it was").
+		WithHint("write out the YAML aliases in the field, or edit it by hand")
+}
