@@ -1,0 +1,83 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+LDFLAGS := -s -w -X main.version=$(VERSION)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME ?= 30s
+
+# The programs that the tests and the linter run. kustomize must be the version that kgen embeds.
+kustomize := sigs.k8s.io/kustomize/kustomize/v5@v5.8.2
+sops := github.com/getsops/sops/v3/cmd/sops@v3.12.2
+age-keygen := filippo.io/age/cmd/age-keygen@v1.3.2
+helm := helm.sh/helm/v4/cmd/helm@v4.2.4
+golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+PRE_COMMIT_VERSION := 4.7.0
+
+# A stamp is named for its version, so that changing a pin installs the program again.
+stamp = .tools/$(1)@$(lastword $(subst @, ,$($(1))))
+TEST_TOOLS := $(foreach tool,kustomize sops age-keygen helm,$(call stamp,$(tool))) .tools/bin/pre-commit
+
+.PHONY: build install demo test race lint fuzz bench dist clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/kgen ./cmd/kgen
+
+install:
+	go install -ldflags '$(LDFLAGS)' ./cmd/kgen
+
+demo: build
+	cd docs/examples/secret-getter && KUSTOMIZE_PLUGIN_HOME="$$PWD/plugins" ../../../bin/kgen build --enable-alpha-plugins prod
+
+test: $(TEST_TOOLS)
+	go test ./...
+
+# The race detector needs a C compiler.
+race: $(TEST_TOOLS)
+	go test -race ./...
+
+lint: $(call stamp,golangci-lint)
+	go vet ./...
+	GOOS=windows go vet ./cmd/kgen ./internal/proc ./internal/output
+	.tools/bin/golangci-lint run
+
+fuzz:
+	go test ./internal/kfile -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+	go test ./internal/source -run '^$$' -fuzz FuzzDocuments -fuzztime $(FUZZTIME)
+	go test ./internal/jsonptr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+	go test ./internal/jsonptr -run '^$$' -fuzz FuzzApply -fuzztime $(FUZZTIME)
+	go test ./internal/plugin -run '^$$' -fuzz FuzzSplitWords -fuzztime $(FUZZTIME)
+	go test ./internal/secret -run '^$$' -fuzz FuzzMask -fuzztime $(FUZZTIME)
+	go test ./internal/edit -run '^$$' -fuzz FuzzSplitFields -fuzztime $(FUZZTIME)
+
+bench: $(call stamp,kustomize)
+	go test ./cmd/kgen -run '^$$' -bench . -benchtime 3x -timeout 30m
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=kgen_$(VERSION)_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$name/ ./cmd/kgen; \
+		cp LICENSE README.md dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt
+
+clean:
+	rm -rf bin dist .tools
+
+.tools/%:
+	GOBIN="$(CURDIR)/.tools/bin" go install $($(firstword $(subst @, ,$*)))
+	touch $@
+
+# pre-commit is a Python program, so it comes from whichever installer this machine has.
+.tools/bin/pre-commit:
+	mkdir -p .tools/bin
+	if command -v micromamba >/dev/null && \
+		micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge pre-commit=$(PRE_COMMIT_VERSION); then \
+		ln -sf ../conda/bin/pre-commit $@; \
+	elif python3 -m venv .tools/venv && .tools/venv/bin/pip install -q pre-commit==$(PRE_COMMIT_VERSION); then \
+		ln -sf ../venv/bin/pre-commit $@; \
+	elif command -v pre-commit >/dev/null || { apt-get update -q && apt-get install -q -y pre-commit; }; then \
+		ln -sf "$$(command -v pre-commit)" $@; \
+	else \
+		echo "The tests need pre-commit: install it, or Python 3, and run make again." >&2; exit 1; \
+	fi

@@ -1,0 +1,14 @@
+name: manifests
+on: pull_request
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+    - uses: actions/checkout@v4
+      with:
+        fetch-depth: 0
+    # Put kgen on the PATH here, from an archive of `make dist` or with `make install`.
+    - name: Check every target
+      run: kgen check --format github
+    - name: Show what changes in production
+      run: kgen diff --keyless --ref "origin/$GITHUB_BASE_REF" --format markdown prod >>"$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]

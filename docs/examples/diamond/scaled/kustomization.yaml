@@ -1,0 +1,4 @@
+resources:
+- ../base
+replicas:
+- {name: web, count: 3}

@@ -1,0 +1,6 @@
+helmCharts:
+- name: shop
+  releaseName: shop
+  valuesInline:
+    size: medium
+    color: red

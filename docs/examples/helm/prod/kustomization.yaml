@@ -1,0 +1,6 @@
+resources:
+- ../base
+helmCharts:
+- name: shop
+  valuesInline:
+    size: large

@@ -1,0 +1,5 @@
+namePrefix: shop-
+resources:
+- web.yaml
+generators:
+- login.yaml

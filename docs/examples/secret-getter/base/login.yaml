@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: SecretGetter
+metadata:
+  name: login
+secretsProjectID: 1234
+region: eu

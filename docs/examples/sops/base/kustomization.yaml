@@ -1,0 +1,3 @@
+namePrefix: shop-
+generators:
+- secrets.yaml
