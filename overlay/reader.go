@@ -66,7 +66,7 @@ func (r *Reader) Load(target string) (*Tree, error) {
 	s := newSurvey(r)
 	s.visit(root, diag.Pos{})
 	if len(s.problems) > 0 {
-		return &s.tree, errors.Join(s.problems...)
+		return &s.tree, errors.Join(append(s.problems, root.BrokenFiles()...)...)
 	}
 	s.tree.Root = &root.Layer
 	return &s.tree, nil

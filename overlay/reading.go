@@ -89,7 +89,10 @@ func (l *reading) use(paths ...string) {
 func (l *reading) loadYAML(path string, pos diag.Pos) (source.Text, bool) {
 	l.use(path)
 	text, err := l.LoadYAML(path)
-	return text, l.check(pos, err)
+	if !l.check(pos, err) {
+		return source.Text{}, false // it may not be safe to parse
+	}
+	return text, true
 }
 
 // link reads the files that the kustomization names, and opens the layers.

@@ -85,6 +85,7 @@ func (r *resolver) declareCharts(v *resolved.Visit, lower []*chart) (added []*ch
 		fitting := slices.DeleteFunc(slices.Clone(lower), func(c *chart) bool {
 			return c.history[0].spec().Name != upper.Name ||
 				upper.ReleaseName != "" && upper.ReleaseName != c.spec().ReleaseName ||
+				upper.NameTemplate != "" && upper.NameTemplate != c.spec().NameTemplate ||
 				upper.Namespace != "" && upper.Namespace != c.namespace()
 		})
 		if len(fitting) == 0 {

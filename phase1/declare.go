@@ -1,6 +1,7 @@
 package phase1
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"strings"
@@ -22,6 +23,7 @@ func (r *resolver) declareConfigs(v *resolved.Visit, lower []*config) (added []*
 		for _, e := range v.Layer.Configs[role] {
 			configs, err := r.readConfigs(v, e)
 			r.check(v, err)
+			v.Rewritten[role] = v.Rewritten[role] || e.Layer != nil || e.Remote || bytes.Contains(e.Text.Bytes, []byte(annotationPrefix))
 			for _, c := range configs {
 				c.role = role
 				if first, twice := declared[c.id().Key()]; twice {

@@ -16,7 +16,7 @@ import (
 // joinDiamond lets the sides of a diamond share their overrides. When a layer merges two overlays
 // of one base, the outputs of that base's generator become one resource. A side that left the
 // generator alone must then not run it with the config that the other side replaced.
-func joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
+func (r *resolver) joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
 	if !l.Policy.Allows(kfile.Merge, e.Behavior) {
 		return
 	}
@@ -27,28 +27,39 @@ func joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
 	for _, a := range earlier.configs {
 		for _, b := range twins[a.pos()] {
 			if a.role == layer.Generator && a.visit.Layer == b.visit.Layer && idOf(a.history[0].value) == idOf(b.history[0].value) &&
-				resolved.SameNames(a.visit, b.visit) {
-				joinConfigs(a, b)
+				willMerge(a.visit, b.visit) && (l.AsksToMerge(e) || !a.deleted() && !b.deleted()) {
+				r.joinConfigs(a, b)
 			}
 		}
 	}
 	for _, a := range earlier.charts {
 		for _, b := range later.charts {
-			if a.history[0] == b.history[0] && resolved.SameNames(a.visit, b.visit) {
+			if a.history[0] == b.history[0] && willMerge(a.visit, b.visit) {
 				joinCharts(a, b)
 			}
 		}
 	}
 }
 
+func willMerge(a, b *resolved.Visit) bool {
+	same, certain := resolved.SameNames(a, b)
+	return same && certain
+}
+
 // joinConfigs gives each config the other's changes. Where they conflict each keeps its own, and
 // the merge of their outputs reports it.
-func joinConfigs(a, b *config) {
+func (r *resolver) joinConfigs(a, b *config) {
 	shared := 0
 	for shared < min(len(a.history), len(b.history)) && a.history[shared].pos == b.history[shared].pos {
 		shared++
 	}
 	base, ours, theirs := a.history[shared-1].value, a.history, b.history
+	if a.deleted() != b.deleted() && len(ours) > shared && len(theirs) > shared { // no merge of outputs would show this
+		r.warn(diag.Errorf(theirs[len(theirs)-1].pos, "one side of a merge deletes %s and the other overrides it; the later, this one, wins", a.id()).
+			WithNote("%s: the earlier side's change", ours[len(ours)-1].pos).WithHint("make the change in one of them only"))
+		a.history = slices.Clone(theirs)
+		return
+	}
 	adopt := func(c *config, own, other []revision) {
 		merged, conflict := mergeThreeWays(orNil(base), orNil(own[len(own)-1].value), orNil(other[len(other)-1].value))
 		value, _ := merged.(object)

@@ -18,6 +18,7 @@ import (
 // finishConfig settles where a config runs and what its paths mean, and adds it to its visit.
 func (r *resolver) finishConfig(c *config) error {
 	c.visit.Overrides = append(c.visit.Overrides, c.overrides()...)
+	c.visit.Rewritten[c.role] = c.visit.Rewritten[c.role] || len(c.history) > 1
 	if c.deleted() {
 		r.plan.removed[c.visit] = append(r.plan.removed[c.visit],
 			fmt.Sprintf("%s %s at %s, deleted at %s", c.role, c.id(), c.pos(), c.history[len(c.history)-1].pos))
@@ -33,12 +34,16 @@ func (r *resolver) finishConfig(c *config) error {
 
 	finder := newPathFinder(c.visit.Layer, value)
 	paths := finder.find(value)
+	others := finder.looseStrings(value, paths)
 	working := c.visit.Layer
 	if c.role == layer.Generator && !id.Builtin() { // kustomize runs all others in their own layer
-		working = finder.workingLayer(value, paths)
+		working = workingLayer(c.visit.Layer, paths, others)
 	}
 	final.Dir = working.Dir
-	problems := finder.checkOtherStrings(value, working)
+	problems := []error{checkListed(value)}
+	for _, s := range others {
+		problems = append(problems, s.check(id, c.visit.Layer, working))
+	}
 	for _, p := range paths {
 		final.Inputs = append(final.Inputs, resolved.Input{Field: p.field, Path: p.path, Writer: p.writer.Root})
 		problems = append(problems, r.checkInput(id, p))

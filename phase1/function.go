@@ -3,6 +3,7 @@ package phase1
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
@@ -19,11 +20,7 @@ func (r *resolver) resolveFunction(c *config, value object, working *layer.Layer
 	if written.writer == nil {
 		return nil, value, nil
 	}
-	var spec *runtimeutil.FunctionSpec
-	node, err := yaml.Parse(string(toJSON(value)))
-	if err == nil {
-		spec, err = runtimeutil.GetFunctionSpec(node)
-	}
+	spec, err := functionSpec(value)
 	if err == nil && spec != nil && spec.Container.Image == "" && spec.Exec.Path == "" {
 		err = errors.New("it names neither an exec path nor a container image")
 	}
@@ -42,10 +39,12 @@ func (r *resolver) resolveFunction(c *config, value object, working *layer.Layer
 			spec.Exec.Path = writer.Join(spec.Exec.Path)
 		}
 	}
-	for i, arg := range spec.Exec.Args {
-		if looksLikePath(arg) && (exists(writer, arg) || exists(working, arg)) {
-			r.use(writer, arg)
-			spec.Exec.Args[i] = rebase(arg, writer, working)
+	for _, args := range [][]string{spec.Exec.Args, spec.Exec.Env} {
+		for i, arg := range args {
+			if before, path, ok := argumentPath(writer, arg); ok {
+				r.use(writer, path)
+				args[i] = before + rebase(path, writer, working)
+			}
 		}
 	}
 	for i, mount := range spec.Container.StorageMounts {
@@ -61,6 +60,39 @@ func (r *resolver) resolveFunction(c *config, value object, working *layer.Layer
 		value = with(value, written, "metadata", "annotations", runtimeutil.FunctionAnnotationKey)
 	}
 	return spec, value, nil
+}
+
+func functionSpec(value object) (*runtimeutil.FunctionSpec, error) {
+	node, err := yaml.Parse(string(toJSON(value)))
+	if err != nil {
+		return nil, err
+	}
+	return runtimeutil.GetFunctionSpec(node)
+}
+
+// argumentPath finds a file of writer's in an argument of the form path or name=path.
+func argumentPath(writer *layer.Layer, arg string) (before, path string, ok bool) {
+	before, path = "", arg
+	if name, rest, named := strings.Cut(arg, "="); named {
+		before, path = name+"=", rest
+	}
+	return before, path, looksLikePath(path) && exists(writer, path)
+}
+
+// looseArguments returns the arguments and variables of an exec function that cannot be rebased.
+func looseArguments(value object) (found []loose) {
+	written := functionLeaf(value)
+	if written.writer == nil {
+		return nil
+	}
+	if spec, _ := functionSpec(value); spec != nil { // resolveFunction reports a broken one
+		for _, arg := range slices.Concat(spec.Exec.Args, spec.Exec.Env) {
+			if _, _, isPath := argumentPath(written.writer, arg); !isPath {
+				found = append(found, loose{leaf{arg, written.pos, written.writer}, "exec", true})
+			}
+		}
+	}
+	return found
 }
 
 // functionLeaf returns a scalar of the function spec that kustomize would go by.

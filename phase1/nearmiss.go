@@ -2,8 +2,12 @@ package phase1
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
@@ -30,6 +34,12 @@ func (r *resolver) reportNearMisses(configs []*config) {
 			delete(byKind, kind) // a patch of such a kind is most likely for a resource
 		}
 	}
+	for _, c := range configs {
+		if near := byKind[text(c.value(), "target", "kind")]; c.id().Builtin() && near != nil && len(r.resourcesSeenBy(c.visit, near[0].id().Kind)) == 0 {
+			r.warn(listConfigs(diag.Errorf(c.pos(), "%s targets the kind of a config, but a transformer only reaches resources", c.id()), near).
+				WithHint("move the patch to the kustomization's patches"))
+		}
+	}
 	kinds := slices.Sorted(maps.Keys(byKind))
 	for _, m := range r.misses {
 		near := byKind[m.id.Kind]
@@ -42,7 +52,7 @@ func (r *resolver) reportNearMisses(configs []*config) {
 			continue
 		}
 		problem := diag.Errorf(m.pos, "the patch of %s fits no config in or below this layer", m.id).
-			WithHint("a patch needs the config's apiVersion, kind, name and namespace")
+			WithHint("give it the config's apiVersion, kind, name and namespace; for a generated resource of this kind, use a target with only its name")
 		if m.patch != nil {
 			problem = diag.Errorf(m.pos, "the patch's target selects no %s config in or below this layer", m.id.Kind).
 				WithHint("correct the target")
@@ -54,6 +64,23 @@ func (r *resolver) reportNearMisses(configs []*config) {
 			r.check(m.visit, problem)
 		}
 	}
+}
+
+// nearlySelects says why a target that lacks a config's literal kind seems meant for it, or "".
+func nearlySelects(p *layer.Patch, id layer.ID) string {
+	kind := p.Target.Kind
+	switch {
+	case kind == "" && (p.Target.Name == id.Name || len(p.Docs) > 0 && layer.IDOf(p.Docs[0].Node) == id):
+		return "it has that config's name, but no kind in its target"
+	case strings.EqualFold(kind, id.Kind):
+		return "the kind in its target has another letter case"
+	case kind != regexp.QuoteMeta(kind):
+		pattern, err := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: kind}}})
+		if err == nil && pattern.MatchGvk(id.Gvk()) && !pattern.MatchGvk(resid.Gvk{Kind: "AnyKindAtAll"}) && !isKubernetesKind(id) {
+			return "the kind in its target is a pattern"
+		}
+	}
+	return ""
 }
 
 // similar allows a slip of the finger, but not the resource that a plugin is named after.

@@ -8,6 +8,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/source"
@@ -64,7 +65,11 @@ func signPatch(v *resolved.Visit, doc source.Document) (object, error) {
 // mergeInto applies a strategic merge patch which, as in kustomize, keeps the config's identity.
 func mergeInto(c *config, p *layer.Patch, pos diag.Pos, change object) error {
 	before := c.value()
-	merged, err := mergeValues(before, change)
+	start := before
+	if annotationText(change, overrideAnnotation) == "replace" {
+		start = nil
+	}
+	merged, err := mergeValues(start, change)
 	value, _ := merged.(object)
 	if value != nil {
 		value = with(value, before["apiVersion"], "apiVersion")
@@ -122,15 +127,14 @@ func (r *resolver) patchByTarget(v *resolved.Visit, p *layer.Patch, configs []*c
 func (r *resolver) selectConfigs(v *resolved.Visit, p *layer.Patch, configs []*config) (selected []*config, err error) {
 	target := p.Target
 	for _, c := range configs {
-		if c.deleted() || target.Kind != "" && target.Kind != text(c.value(), "kind") {
+		if c.deleted() {
 			continue
 		}
 		id := c.id()
-		if target.Kind == "" {
-			if target.Name == id.Name {
-				r.warn(diag.Errorf(p.Pos, "the target has the name of the %s %s but no kind, so the patch does not reach that config", c.role, id).
-					WithNote("%s: declares it", c.pos()).
-					WithHint("add `kind: %s` to the target, or the kind of the resource that it is for", id.Kind))
+		if target.Kind != id.Kind {
+			if why := nearlySelects(p, id); why != "" {
+				r.warn(listConfigs(diag.Errorf(p.Pos, "the patch does not reach the %s %s: %s", c.role, id, why), []*config{c}).
+					WithHint("write `kind: %s` in the target, or the kind of the resource that it is for", id.Kind))
 			}
 			continue
 		}
@@ -145,7 +149,10 @@ func (r *resolver) selectConfigs(v *resolved.Visit, p *layer.Patch, configs []*c
 			selected = append(selected, c)
 		}
 	}
-	if len(selected) == 0 && target.Kind != "" {
+	if target.Kind == kust.HelmGenerator && len(selected) == 0 {
+		r.warn(diag.Errorf(p.Pos, "the patch selects no config, and cannot reach an entry of helmCharts").
+			WithHint("list the chart again under this kustomization's helmCharts, with the values to change"))
+	} else if len(selected) == 0 && target.Kind != "" {
 		r.misses = append(r.misses, miss{visit: v, pos: p.Pos, id: layer.ID{Kind: target.Kind}, patch: p})
 	}
 	return selected, nil

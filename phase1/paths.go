@@ -1,8 +1,6 @@
 package phase1
 
 import (
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,8 +31,7 @@ func newPathFinder(declaring *layer.Layer, values ...object) pathFinder {
 	known, ok := knownKind(idOf(values[0]))
 	for _, value := range values {
 		if fields, said := annotation(value, pathsAnnotation); said {
-			listed := strings.FieldsFunc(text(fields), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-			return pathFinder{kind: kind{keyedPaths: listed}, declaring: declaring}
+			return pathFinder{kind: kind{keyedPaths: splitFields(fields)}, declaring: declaring}
 		}
 	}
 	return pathFinder{kind: known, declaring: declaring, guesses: !ok}
@@ -84,70 +81,28 @@ func (f pathFinder) namesSomething(writer *layer.Layer, path string) bool {
 
 func exists(l *layer.Layer, path string) bool { return l.Disk.Exists(l.Join(path)) }
 
-// mentions returns what text could name in a layer: whole, by one of its words, or as a glob.
-func mentions(l *layer.Layer, text string) (string, bool) {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=,:;"'`, r) })
-	for _, word := range append(words, text) {
-		if word == "" || filepath.IsAbs(word) {
-			continue
-		}
-		if exists(l, word) {
-			return word, true
-		}
-		if strings.ContainsAny(word, "*?[") {
-			if matches, _ := fs.Glob(os.DirFS(l.Dir), filepath.ToSlash(filepath.Clean(word))); len(matches) > 0 {
-				return matches[0], true
-			}
+// checkListed refuses a field of kgen/paths that seems misspelt, since it would switch off all care
+// for the field that was meant.
+func checkListed(value object) error {
+	listed, said := annotation(value, pathsAnnotation)
+	if !said {
+		return nil
+	}
+	names := splitFields(listed)
+	var fields []string
+	eachLeaf(value, func(field string, _ leaf) { fields = append(fields, field) })
+	unlisted := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return isHeader(field) || slices.Contains(names, field) })
+	for _, name := range names {
+		if closest := diag.Closest(name, unlisted); closest != "" && !slices.Contains(fields, name) {
+			return diag.Errorf(listed.pos, "%s lists %q, which %s does not have", pathsAnnotation, name, idOf(value)).
+				WithHint("did you mean %q?", closest)
 		}
 	}
-	return "", false
+	return nil
 }
 
-// workingLayer returns where a plugin runs: in the layer that wrote all of its paths, if one did.
-func (f pathFinder) workingLayer(value object, paths []pathLeaf) *layer.Layer {
-	if len(paths) == 0 || slices.ContainsFunc(paths, func(p pathLeaf) bool { return p.writer != paths[0].writer }) {
-		return f.declaring
-	}
-	working := paths[0].writer
-	if working == f.declaring {
-		return working
-	}
-	// A string that only may be a path of the declaring layer's, such as a bare folder, stays valid.
-	f.eachOtherString(value, func(_ string, l leaf) {
-		if l.writer == f.declaring && exists(f.declaring, text(l)) {
-			working = f.declaring
-		}
-	})
-	return working
-}
-
-// eachOtherString visits the strings that were guessed not to be paths.
-func (f pathFinder) eachOtherString(value object, visit func(field string, l leaf)) {
-	eachLeaf(value, func(field string, l leaf) {
-		if written, _ := l.value.(string); written != "" && f.guesses && !isHeader(field) {
-			if _, isPath := f.path(field, l); !isPath {
-				visit(field, l)
-			}
-		}
-	})
-}
-
-// checkOtherStrings refuses a string of an overlay's that the plugin might take for a file of
-// another layer, which would put one environment's secret in another.
-func (f pathFinder) checkOtherStrings(value object, working *layer.Layer) (problems []error) {
-	f.eachOtherString(value, func(field string, l leaf) {
-		if l.writer == f.declaring {
-			return
-		}
-		for _, other := range []*layer.Layer{f.declaring, working} {
-			if name, ok := mentions(other, text(l)); ok && other != l.writer {
-				problems = append(problems, diag.Errorf(l.pos, "cannot tell whether %q of %s is a path: it could name %s, which belongs to another layer", field, idOf(value), other.Name(name)).
-					WithHint("list the fields that hold paths in the annotation `%s: %s`, or leave it empty if none does", pathsAnnotation, field))
-				return
-			}
-		}
-	})
-	return problems
+func splitFields(listed leaf) []string {
+	return strings.FieldsFunc(text(listed), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // rebase spells a path that writer wrote so that it counts from working.

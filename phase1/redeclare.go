@@ -26,7 +26,7 @@ func (r *resolver) redeclare(upper *config, lower []*config) (bool, error) {
 	for _, c := range candidates {
 		overrides := asked != ""
 		if !overrides {
-			if overrides, err = overridesByDefault(upper, c); err != nil {
+			if overrides, err = r.overridesByDefault(upper, c); err != nil {
 				return false, err
 			}
 		}
@@ -56,7 +56,7 @@ func (r *resolver) redeclare(upper *config, lower []*config) (bool, error) {
 }
 
 // overridesByDefault tells a redeclaration from a second generator that happens to share a name.
-func overridesByDefault(upper, lower *config) (bool, error) {
+func (r *resolver) overridesByDefault(upper, lower *config) (bool, error) {
 	value := upper.value()
 	behaviors := []string{text(value, "behavior"), text(value, "spec", "behavior"), annotationText(value, "kustomize.config.k8s.io/behavior")}
 	if slices.Contains(behaviors, "merge") || slices.Contains(behaviors, "replace") {
@@ -69,6 +69,16 @@ func overridesByDefault(upper, lower *config) (bool, error) {
 		}
 		if ours := text(value, field); ours != "" && ours != theirs {
 			return false, nil
+		}
+	}
+	if upper.id().Builtin() {
+		if namespace := text(value, "namespace"); namespace != "" && namespace != text(lower.value(), "namespace") {
+			return false, nil // it makes another resource
+		}
+		if name := text(lower.value(), "name"); name != "" && name != upper.id().Name && text(value, "name") == "" {
+			r.warn(diag.Errorf(upper.pos(), "%s overrides a generator of the name %q, where kustomize would make a second resource", upper.id(), name).
+				WithNote("%s: the lower config", lower.pos()).
+				WithHint("annotate it `%[1]s: merge` if that is meant, or `%[1]s: none` to run both", overrideAnnotation))
 		}
 	}
 	if known, ok := knownKind(upper.id()); ok {
@@ -99,13 +109,26 @@ func (r *resolver) overridesNothing(upper *config, asked string, sameKind []*con
 		r.warn(problem)
 	}
 	for _, c := range sameKind {
-		other := c.id()
-		version := other.APIVersion
-		if other.APIVersion = id.APIVersion; version != id.APIVersion && other.Key() == id.Key() {
-			r.warn(diag.Errorf(upper.pos(), "%s differs from a lower %s only in apiVersion, so both run", id, upper.role).
-				WithNote("%s: has apiVersion %s", c.pos(), version).
-				WithHint("use that apiVersion to override it, or annotate this one `%s: none`", overrideAnnotation))
+		if field := onlyDifference(id, c); field != "" {
+			r.warn(listConfigs(diag.Errorf(upper.pos(), "%s differs from a lower %s only in %s, so both run", id, upper.role, field), []*config{c}).
+				WithHint("give it that one's %s to override it, or annotate it `%s: none`", field, overrideAnnotation))
 		}
 	}
 	return nil
+}
+
+// onlyDifference names the one part of an identity that seems to differ from c's by mistake.
+func onlyDifference(id layer.ID, c *config) string {
+	other := c.id()
+	known, _ := knownKind(id)
+	switch {
+	case id.Name != other.Name:
+		return ""
+	case id.APIVersion != other.APIVersion && id.Key().Namespace == other.Key().Namespace:
+		return "apiVersion"
+	case id.APIVersion == other.APIVersion && !known.nameIsLabel && id.Key() != other.Key() &&
+		other.Namespace == "" && id.Namespace == c.visit.Layer.File.Plain.Namespace:
+		return "namespace" // a kustomization's namespace reaches its resources, but not its configs
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/source"
@@ -56,7 +57,7 @@ func Resolve(tree *overlay.Tree, build BuildConfigs) (*Plan, error) {
 	slices.Sort(r.plan.Inputs)
 	r.plan.Inputs = slices.Compact(r.plan.Inputs)
 	if len(r.problems) > 0 {
-		return r.plan, errors.Join(r.problems...)
+		return r.plan, errors.Join(append(r.problems, tree.Root.BrokenFiles()...)...)
 	}
 	r.plan.Root = root
 	return r.plan, nil
@@ -97,7 +98,7 @@ func (r *resolver) use(l *layer.Layer, path string) {
 // visit resolves a layer from the bottom up. A Component starts with its includer's scope.
 func (r *resolver) visit(v *resolved.Visit, s scope) scope {
 	l := v.Layer
-	v.Configs = map[layer.Role][]*resolved.Config{}
+	v.Configs, v.Rewritten = map[layer.Role][]*resolved.Config{}, map[layer.Role]bool{}
 	for _, e := range l.Resources {
 		if e.Layer == nil {
 			v.Resources = append(v.Resources, nil)
@@ -106,7 +107,7 @@ func (r *resolver) visit(v *resolved.Visit, s scope) scope {
 		base := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
 		v.Resources = append(v.Resources, base)
 		side := r.visit(base, scope{})
-		joinDiamond(l, e, s, side)
+		r.joinDiamond(l, e, s, side)
 		s = scope{append(s.configs, side.configs...), append(s.charts, side.charts...)}
 	}
 	s.charts = append(s.charts, r.declareCharts(v, s.charts)...)
@@ -120,6 +121,9 @@ func (r *resolver) visit(v *resolved.Visit, s scope) scope {
 		left, err := r.patch(v, p, s.configs)
 		if r.check(v, err) && (len(left.Docs) > 0 || !left.HitsConfig || p.Target != nil) {
 			v.Patches = append(v.Patches, left)
+		}
+		if errors.Is(err, jsonptr.ErrTooMuchCopied) {
+			break // the patches after this one would each be slow to fail
 		}
 	}
 	return s

@@ -24,9 +24,7 @@ func (l *lowering) absorb(v *resolved.Visit, generators []*generator) kust.Step 
 				if err := kust.Only(r).AddOriginAnnotation(g.origin); err != nil {
 					return err
 				}
-				if err := l.absorbOne(v, m, g, r); err != nil {
-					return err
-				}
+				l.report(v, l.absorbOne(v, m, g, r))
 				m.DropEmpties()
 			}
 		}
@@ -36,15 +34,19 @@ func (l *lowering) absorb(v *resolved.Visit, generators []*generator) kust.Step 
 
 func (l *lowering) absorbOne(v *resolved.Visit, m resmap.ResMap, g *generator, r *resource.Resource) error {
 	id, behavior := layer.IDOf(&r.RNode), r.Behavior()
+	if id.Key() == g.Key() && len(g.overrides) > 0 {
+		l.warn(g.errorf("generates a resource with its config's identity, and a patch with no target reaches only the config").
+			WithHint("give the config another name"))
+	}
 	changes := behavior == types.BehaviorMerge || behavior == types.BehaviorReplace
 	matches := matching(r.CurId(), changes && !g.builtin, m.GetMatchingResourcesByAnyId)
 	switch {
 	case !changes && len(matches) > 0:
-		return v.Locate(withResources(g.errorf("generates %s, which is already there", id), v, matches).
-			WithHint("rename one, or annotate the generated one `%s: merge` or `replace`", behaviorAnnotation))
+		return withResources(g.errorf("generates %s, which is already there", id), v, matches).
+			WithHint("rename one, or annotate the generated one `%s: merge` or `replace`", behaviorAnnotation)
 	case len(matches) > 1:
-		return v.Locate(withResources(g.errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), v, matches).
-			WithHint("give it the present name and namespace of one of them"))
+		return withResources(g.errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), v, matches).
+			WithHint("give it the present name and namespace of one of them")
 	case len(matches) == 0 && (!changes || behavior == types.BehaviorReplace && len(g.overrides) > 0):
 		return m.Append(r)
 	case len(matches) == 0:
@@ -65,8 +67,8 @@ func (l *lowering) absorbOne(v *resolved.Visit, m resmap.ResMap, g *generator, r
 		}
 	}
 	if err != nil {
-		return v.Locate(g.errorf("cannot %s %s: %s", behavior, id, l.scrub(err.Error())).
-			WithHint("give each field the type that it has in the existing resource"))
+		return g.errorf("cannot %s %s: %s", behavior, id, l.scrub(err.Error())).
+			WithHint("give each field the type that it has in the existing resource")
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -14,7 +13,6 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/secret"
 	"kgen/phase1"
 )
 
@@ -23,7 +21,7 @@ import (
 type Builder struct {
 	options Options
 	runner  runner
-	secrets secret.Set
+	secrets secrets
 }
 
 // NewBuilder returns a Builder.
@@ -33,24 +31,13 @@ func NewBuilder(options Options) *Builder {
 	return b
 }
 
-// Result is a finished build.
-type Result struct {
-	Resources resmap.ResMap
-	// Inputs are the plan's, and the programs of its plugins; absolute and sorted.
-	Inputs []string
-	// Warnings are the plan's, and those of phase two.
-	Warnings []error
-	// Sensitive is set if the resources include a Secret or anything from a plugin.
-	Sensitive bool
-}
-
 // Build runs phase two. With an error the Result has no Resources, but still has its Warnings.
 // No error or warning shows a secret value.
 func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error) {
 	run := b.newBuild(plan)
 	resources, err := run.execute(ctx, (*lowering).buildTarget)
 	slices.Sort(run.inputs)
-	result := &Result{Inputs: slices.Compact(run.inputs), Warnings: run.warnings}
+	result := &Result{Inputs: slices.Compact(run.inputs), Warnings: run.warnings, root: plan.Root.Layer}
 	if err != nil {
 		return result, err
 	}
@@ -78,11 +65,11 @@ func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 	}
 }
 
-// Mask hides, in text, every secret value that the Builder's plugins have generated so far.
-func (b *Builder) Mask(text string) string { return b.secrets.Mask(text) }
+// Mask hides, in text, every secret value of the Builder's builds so far.
+func (b *Builder) Mask(text string) string { return b.secrets.all().Mask(text) }
 
 // Reveals reports whether a value is, or holds, one that Mask would hide.
-func (b *Builder) Reveals(value string) bool { return b.secrets.Reveals(value) }
+func (b *Builder) Reveals(value string) bool { return b.secrets.all().Reveals(value) }
 
 // build is one plan on its way through phase two.
 type build struct {
@@ -91,7 +78,6 @@ type build struct {
 	origins  map[*resolved.Visit]*resource.Origin // nil unless kustomize tracks origins
 	inputs   []string
 	warnings []error
-	learnt   sync.Once // the secrets that stand in the tree
 
 	generators map[*resolved.Visit][]*generator
 	jobs       []*generator // those that run another program
@@ -105,6 +91,7 @@ func (b *Builder) newBuild(plan *phase1.Plan) *build {
 		inputs: slices.Clone(plan.Inputs), warnings: slices.Clone(plan.Warnings),
 		generators: map[*resolved.Visit][]*generator{}, partial: map[*resolved.Visit]bool{},
 	}
+	b.secrets.addTree(plan.Root.Layer)
 	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
 		run.trackOrigins()
 	}
@@ -128,6 +115,9 @@ func (b *build) failIfStrict() error {
 
 func (b *build) execute(ctx context.Context, finish func(*lowering, context.Context) (resmap.ResMap, error)) (resmap.ResMap, error) {
 	if err := errors.Join(b.prepare(), b.failIfStrict()); err != nil {
+		return nil, err
+	}
+	if err := b.rehearse(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.runJobs(ctx); err != nil {

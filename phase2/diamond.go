@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
-	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
@@ -34,6 +33,8 @@ type ancestor struct {
 	live    *resource.Resource // what later layers go on to change
 	copy    *resource.Resource
 	history []identity
+	// passing marks a resource that a Component did not make, so each side may have changed it before.
+	passing bool
 }
 
 func (a *ancestor) twinOf(b *ancestor) bool {
@@ -73,13 +74,11 @@ func joinsSides(v *resolved.Visit) bool {
 	return allowsCollisions(v.Layer) || slices.ContainsFunc(v.Components, joinsSides)
 }
 
-// snapshot returns the step that copies what v built, apart from the resources that were there before.
+// snapshot returns the step that copies what v built. For a Component, before is what it started with.
 func (d diamonds) snapshot(v *resolved.Visit, before map[identity]bool) kust.Step {
 	return func(m resmap.ResMap) error {
 		for _, r := range m.Resources() {
-			if !before[identityOf(r.OrgId())] {
-				d.snapshots[v] = append(d.snapshots[v], &ancestor{v, r, r.DeepCopy(), history(r)})
-			}
+			d.snapshots[v] = append(d.snapshots[v], &ancestor{v, r, r.DeepCopy(), history(r), before[identityOf(r.OrgId())]})
 		}
 		if d.firstVisit[v.Layer] != v {
 			for i, variable := range v.Layer.File.Plain.Vars {
@@ -109,12 +108,6 @@ func (d diamonds) checkVars(built resmap.ResMap) error {
 		}
 	}
 	return nil
-}
-
-// removal is a resource of a shared layer that one side deleted.
-type removal struct {
-	*ancestor
-	side *side
 }
 
 // trace finds the ancestors of each of a side's resources, nearest last, and those that have no
@@ -230,6 +223,9 @@ func commonBase(held, next *member) (merge.Object, error) {
 			return nil, err
 		}
 		later, err := merge.Content(theirs.copy)
+		if (ours.passing || theirs.passing) && err == nil && !merge.Same(earlier, later) {
+			continue
+		}
 		// An override of a config changes what the shared layer itself builds. That is the change
 		// of the side that made it, so the base is the other side's.
 		switch weOverrode, theyOverrode := overridesMore(ours.visit, theirs.visit), overridesMore(theirs.visit, ours.visit); {
@@ -257,60 +253,4 @@ func overridesMore(a, b *resolved.Visit) bool {
 		}
 	}
 	return false
-}
-
-// removedTwin returns the ancestor of m whose twin r removed, if m would have merged with that.
-func (j *joiner) removedTwin(m *member, r removal, later *side) *ancestor {
-	i := slices.IndexFunc(m.ancestors, r.twinOf)
-	if i < 0 || j.visit.Layer.Policy.Outcome(m.GetKind(), later.Behavior) != kfile.Merge || !resolved.SameNames(m.ancestors[i].visit, r.visit) {
-		return nil
-	}
-	return m.ancestors[i]
-}
-
-// changedSince ignores names, which both sides give alike.
-func changedSince(m *member, a *ancestor) (bool, error) {
-	renamed := a.copy.DeepCopy()
-	_, _ = renamed.SetName(m.GetName()), renamed.SetNamespace(m.GetNamespace())
-	before, err := merge.Content(renamed)
-	if err != nil {
-		return false, err
-	}
-	after, err := merge.Content(m.Resource)
-	return !merge.Same(before, after), err
-}
-
-// applyRemovals deletes from the earlier sides what the side s deleted.
-func (j *joiner) applyRemovals(s *side, removed []removal) error {
-	for _, r := range slices.Backward(removed) {
-		for _, held := range j.byName[r.history[0].name] {
-			if held.IsNilOrEmpty() {
-				continue
-			}
-			if a := j.removedTwin(held, r, s); a != nil {
-				if changed, err := changedSince(held, a); err != nil {
-					return err
-				} else if changed {
-					j.warnOfConflict(held.side, s, "change and delete %s", layer.IDOf(&held.RNode))
-				}
-				held.SetYNode(nil)
-			}
-		}
-	}
-	return nil
-}
-
-// survivesRemoval reports whether a resource that is new to the layer may be added: not if an
-// earlier side deleted it and this side left it alone.
-func (j *joiner) survivesRemoval(next *member) (bool, error) {
-	for _, r := range slices.Backward(j.removals) {
-		if a := j.removedTwin(next, r, next.side); a != nil {
-			changed, err := changedSince(next, a)
-			if changed {
-				j.warnOfConflict(r.side, next.side, "delete and change %s", layer.IDOf(&next.RNode))
-			}
-			return changed, err
-		}
-	}
-	return true, nil
 }

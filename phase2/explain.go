@@ -1,13 +1,10 @@
 package phase2
 
 import (
-	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/kust"
@@ -20,6 +17,12 @@ import (
 type collisionError struct{ error }
 
 func (e *collisionError) Unwrap() error { return e.error }
+
+// rename is a patch that changed a resource's id, which may be why two collide later.
+type rename struct {
+	pos      diag.Pos
+	from, to layer.ID
+}
 
 // transformerFields says which field of a kustomization configures each builtin transformer.
 var transformerFields = map[string][]string{
@@ -39,6 +42,7 @@ var causeFields = []struct{ cause, field string }{
 	{"OpenAPI", "openapi"}, {"invalid schema", "openapi"}, {"validator", "validators"},
 	{"plugin", "transformers"}, {"function", "transformers"},
 	{"ConfigMap", "configMapGenerator"}, {"Secret", "secretGenerator"},
+	{"KV pairs", "secretGenerator"}, {"KV pairs", "configMapGenerator"}, {"configmap", "configMapGenerator"},
 }
 
 // notFound matches the errors of builtin transformers that found no resource.
@@ -58,13 +62,23 @@ func (l *lowering) explain(failure kust.Failure) error {
 			return errors.Join(broken...)
 		}
 	}
+	for _, r := range failure.Resources { // a transformer plugin may have added Secrets
+		l.secrets.AddResource(&r.RNode)
+	}
 	cause := l.scrub(failure.Cause)
 	problem := diag.Errorf(blame(v, failure), "%s", cause).WithHint("kustomize refuses this; correct the kustomization or the resource that it names")
 	switch {
 	case strings.Contains(cause, "already registered id"):
+		for _, r := range l.renames {
+			if strings.Contains(cause, r.to.Kind+".") && strings.Contains(cause, r.to.Name) {
+				problem.Pos = r.pos
+				problem.WithNote("this patch turns %s into %s", r.from, r.to)
+			}
+		}
 		return &collisionError{v.Locate(problem.WithHint("two resources end up with one id; check the patches and transformers that rename them"))}
 	case failure.Transformer != "" && notFound.MatchString(cause):
-		return l.missed(v, problem.WithHint("correct the name; the resource must be in or below this layer"))
+		l.report(v, l.missed(v, problem.WithHint("correct the name; the resource must be in or below this layer")))
+		return nil
 	}
 	return v.Locate(problem)
 }
@@ -82,7 +96,7 @@ func blame(v *resolved.Visit, failure kust.Failure) diag.Pos {
 		}
 	}
 	for _, c := range v.Configs[layer.Transformer] {
-		if c.Kind == failure.Transformer {
+		if c.Kind == failure.Transformer || strings.Contains(failure.Cause, c.Kind) {
 			return c.Pos
 		}
 	}
@@ -90,49 +104,4 @@ func blame(v *resolved.Visit, failure kust.Failure) diag.Pos {
 }
 
 // scrub makes text from kustomize or Helm safe to show.
-func (b *build) scrub(text string) string {
-	b.learnWrittenSecrets()
-	return b.Mask(secret.WithoutDumps(text))
-}
-
-// learnWrittenSecrets records the Secret values that stand in the tree itself. That takes parsing
-// every file again, so it waits until there is an error to mask.
-func (b *build) learnWrittenSecrets() {
-	b.learnt.Do(func() {
-		for _, doc := range (layer.Entry{Layer: b.root.Layer}).Documents() {
-			b.secrets.AddResource(doc.Node)
-		}
-		for l := range b.root.Layer.Below() {
-			b.learnPatches(l)
-			for _, g := range l.File.Plain.SecretGenerator {
-				lines := slices.Clone(g.LiteralSources)
-				for _, path := range g.EnvSources {
-					content, _ := l.Disk.ReadFile(l.Join(path))
-					lines = append(lines, strings.Split(string(content), "\n")...)
-				}
-				for _, line := range lines {
-					b.secrets.Add(strings.Trim(line[strings.Index(line, "=")+1:], "\"'\r"))
-				}
-				for _, path := range g.FileSources {
-					content, _ := l.Disk.ReadFile(l.Join(path[strings.Index(path, "=")+1:]))
-					b.secrets.Add(string(content))
-				}
-			}
-		}
-	})
-}
-
-func (b *build) learnPatches(l *layer.Layer) {
-	for _, p := range l.Patches {
-		for _, doc := range p.Docs {
-			b.secrets.AddResource(doc.Node)
-		}
-		for _, op := range p.Ops {
-			var value yaml.Node
-			isData := strings.HasPrefix(op.Path, "/stringData") || strings.HasPrefix(op.Path, "/data") && p.Target.Kind == "Secret"
-			if isData && json.Valid(op.Value) && yaml.Unmarshal(op.Value, &value) == nil {
-				secret.EachValue(&value, b.secrets.Add)
-			}
-		}
-	}
-}
+func (b *build) scrub(text string) string { return b.Mask(secret.WithoutDumps(text)) }

@@ -16,8 +16,6 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/plugin"
 	"kgen/internal/resolved"
-	"kgen/internal/secret"
-	"kgen/internal/sops"
 	"kgen/internal/source"
 )
 
@@ -83,7 +81,6 @@ func (b *build) explainRun(g *generator, err error) error {
 		problem.WithHint("raise --timeout, or check what it is waiting for")
 	}
 	if log := strings.TrimSpace(string(g.log)); log != "" {
-		b.learnWrittenSecrets()
 		problem.Notes = append([]string{b.Mask(log)}, problem.Notes...)
 	}
 	return problem
@@ -112,7 +109,7 @@ func (b *build) runPlugin(ctx context.Context, g *generator, c *resolved.Config,
 	for _, doc := range docs {
 		nodes = append(nodes, doc.Node)
 	}
-	b.learnSecrets(c, nodes)
+	b.secrets.addGenerated(c, nodes)
 	if runErr != nil {
 		return runErr
 	}
@@ -120,37 +117,6 @@ func (b *build) runPlugin(ctx context.Context, g *generator, c *resolved.Config,
 		return plugin.Unreadable(err)
 	}
 	return g.accept(nodes)
-}
-
-// learnSecrets records the values of generated Secrets and, whatever their kind, every value that
-// a SOPS file does not show openly.
-func (b *build) learnSecrets(c *resolved.Config, generated []*yaml.RNode) {
-	encrypted, open := false, map[string]bool{}
-	for _, input := range c.Inputs {
-		content, err := input.Writer.Disk.ReadFile(input.Abs())
-		if text := (source.Text{Bytes: content}); err == nil && sops.HoldsCiphertext(content) {
-			encrypted = true
-			for _, value := range sops.Plaintexts(text) {
-				open[value] = true
-			}
-		}
-	}
-	if encrypted {
-		for _, value := range sops.Plaintexts(source.Text{Bytes: c.JSON}) {
-			open[value] = true
-		}
-	}
-	for _, node := range generated {
-		b.secrets.AddResource(node)
-		if encrypted && layer.IDOf(node).Key() != c.Key() {
-			id := layer.IDOf(node)
-			secret.EachValue(node.YNode(), func(value string) {
-				if !open[value] && value != id.APIVersion && value != id.Kind && value != id.Name && value != id.Namespace {
-					b.secrets.Add(value)
-				}
-			})
-		}
-	}
 }
 
 // accept turns what a plugin printed into resources that say how they are to be absorbed.
@@ -168,7 +134,7 @@ func (g *generator) accept(nodes []*yaml.RNode) (err error) {
 		seen[id.Key()] = true
 
 		behavior := types.NewGenerationBehavior(annotations[behaviorAnnotation])
-		if said := annotations[behaviorAnnotation]; said != "" && behavior == types.BehaviorUnspecified {
+		if said := annotations[behaviorAnnotation]; said != "" && said != behavior.String() && behavior == types.BehaviorUnspecified {
 			return g.errorf("gave %s the unknown behavior %q", id, said).WithHint("%s", diag.Choose(said, []string{"create", "merge", "replace"}))
 		}
 		hash := false

@@ -26,7 +26,9 @@ type lowering struct {
 	// incomplete marks the visits whose resources may lack some, in a keyless build.
 	incomplete map[*resolved.Visit]bool
 	diamonds   diamonds
-	err        error
+	renames    []rename
+	// problems are those after which the run goes on, so that it can report them all.
+	problems []error
 }
 
 func (b *build) newLowering(gatherAll bool) *lowering {
@@ -39,10 +41,18 @@ func (b *build) newLowering(gatherAll bool) *lowering {
 }
 
 func (l *lowering) run(ctx context.Context, dir string) (resmap.ResMap, error) {
-	if l.err != nil {
-		return nil, l.err
+	resources, err := l.view.Run(ctx, dir, l.options.krusty(l.root.Layer.Disk.Unrestricted()))
+	if len(l.problems) > 0 {
+		return nil, errors.Join(l.problems...) // what kustomize says after these may only follow from them
 	}
-	return l.view.Run(ctx, dir, l.options.krusty(l.root.Layer.Disk.Unrestricted()))
+	return resources, err
+}
+
+// report records a problem, if there is one.
+func (l *lowering) report(v *resolved.Visit, err error) {
+	for _, problem := range diag.Split(err) {
+		l.problems = append(l.problems, v.Locate(problem))
+	}
 }
 
 // buildTarget builds the plan to its finished resources.
@@ -83,18 +93,33 @@ func (l *lowering) call(step kust.Step) []types.Patch {
 
 // component returns an entry of components for v that runs step.
 func (l *lowering) component(v *resolved.Visit, step kust.Step) string {
-	k := &types.Kustomization{Patches: l.call(step)}
+	k := &types.Kustomization{}
 	k.Kind = types.ComponentKind
-	return l.view.AddDir(v.Layer.Dir, k)
+	return l.addLayer(v, k, step)
 }
 
 // then returns an entry of resources for v that loads the entries and then runs step on them alone.
 func (l *lowering) then(v *resolved.Visit, entries []string, step kust.Step) string {
-	k := &types.Kustomization{Patches: l.call(step)}
+	k := &types.Kustomization{}
 	for _, entry := range entries {
 		k.Resources = append(k.Resources, filepath.Join("..", entry))
 	}
-	return l.view.AddDir(v.Layer.Dir, k)
+	return l.addLayer(v, k, step)
+}
+
+// addLayer adds k below v, as a virtual layer that ends with step and leaves no trace of itself.
+func (l *lowering) addLayer(v *resolved.Visit, k *types.Kustomization, step kust.Step) string {
+	var resources resmap.ResMap
+	k.Patches = l.call(func(m resmap.ResMap) error {
+		resources = m
+		return step(m)
+	})
+	name := l.view.AddDir(v.Layer.Dir, k)
+	if l.origins != nil {
+		// kustomize notes each transformer on each resource, and only then reads the validators.
+		k.Validators = []string{l.view.AddTrigger(v.Layer.Join(name), func() error { return l.restoreOrigins(resources) })}
+	}
+	return name
 }
 
 // lower rewrites one visit. For a Component that has sources, gathered is what its includer has.
@@ -108,7 +133,8 @@ func (l *lowering) lower(v *resolved.Visit, gathered *side) {
 	generators := l.generators[v]
 	if l.incomplete[v] {
 		merging, err := l.mergingBuiltins(v, &k)
-		generators, l.err = append(merging, generators...), errors.Join(l.err, err)
+		l.report(v, err)
+		generators = append(merging, generators...)
 	}
 	// A first Component runs just where kustomize would absorb the layer's own generators.
 	k.Generators, k.HelmCharts, k.Components = nil, nil, nil
@@ -119,8 +145,8 @@ func (l *lowering) lower(v *resolved.Visit, gathered *side) {
 		k.Components = append(k.Components, l.lowerComponent(v, component)...)
 	}
 	l.lowerPatches(v, &k)
-	k.Transformers = l.lowerConfigs(v, layer.Transformer)
-	k.Validators = l.lowerConfigs(v, layer.Validator)
+	k.Transformers = l.lowerConfigs(v, layer.Transformer, k.Transformers)
+	k.Validators = l.lowerConfigs(v, layer.Validator, k.Validators)
 }
 
 func (l *lowering) lowerResources(v *resolved.Visit, gathered *side) []string {
@@ -189,32 +215,38 @@ func (l *lowering) addFile(v *resolved.Visit, content []byte, origin *resource.O
 	return name
 }
 
-// lowerConfigs serves each resolved transformer or validator config as a file of its own.
-func (l *lowering) lowerConfigs(v *resolved.Visit, role layer.Role) (entries []string) {
+func (l *lowering) lowerConfigs(v *resolved.Visit, role layer.Role, written []string) (entries []string) {
+	if !v.Rewritten[role] && !l.options.Keyless {
+		return written
+	}
 	for _, c := range v.Configs[role] {
-		config := c.JSON
-		switch {
-		case c.Builtin(): // it could not load an overlay's file from where that is
-			config = c.WithPaths(func(input resolved.Input) string {
-				content, err := input.Writer.Load(input.Path)
-				if err != nil {
-					l.err = errors.Join(l.err, diag.At(c.Pos, err))
-				}
-				return l.addFile(v, content, nil)
-			})
-		case l.options.Keyless:
-			continue
+		if c.Builtin() || !l.options.Keyless {
+			entries = append(entries, l.lowerConfig(v, c))
 		}
-		entries = append(entries, l.addFile(v, config, l.configOrigin(v, c)))
 	}
 	return entries
+}
+
+// lowerConfig serves a resolved transformer or validator config as a file of its own.
+func (l *lowering) lowerConfig(v *resolved.Visit, c *resolved.Config) string {
+	config := c.JSON
+	if c.Builtin() { // it could not load an overlay's file from where that is
+		config = c.WithPaths(func(input resolved.Input) string {
+			content, err := input.Writer.Load(input.Path)
+			if err != nil {
+				l.report(v, diag.At(c.Pos, err))
+			}
+			return l.addFile(v, content, nil)
+		})
+	}
+	return l.addFile(v, config, l.configOrigin(v, c))
 }
 
 // missed reports that a change found no resource. In a keyless build that resource may be among
 // those left out, so there it is only a warning.
 func (l *lowering) missed(v *resolved.Visit, problem *diag.Error) error {
 	if !l.incomplete[v] {
-		return v.Locate(problem)
+		return problem
 	}
 	l.warn(problem.WithHint("it may be for a resource that a keyless build leaves out"))
 	return nil

@@ -2,6 +2,7 @@ package phase2
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -41,37 +42,30 @@ func (l *lowering) lowerPatches(v *resolved.Visit, k *types.Kustomization) {
 func (l *lowering) patchStep(v *resolved.Visit, patches ...resolved.Patch) kust.Step {
 	return func(m resmap.ResMap) error {
 		for _, p := range patches {
-			apply := l.patchByTarget
-			if p.Target == nil {
-				apply = l.patchByIdentity
+			if p.Target != nil {
+				l.report(v, l.patchByTarget(v, m, p))
+				continue
 			}
-			if err := apply(v, m, p); err != nil {
-				return v.Locate(err)
+			for _, doc := range p.Docs {
+				l.report(v, l.patchByIdentity(v, m, p, doc))
 			}
 		}
 		return nil
 	}
 }
 
-func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolved.Patch) error {
-	for _, doc := range p.Docs {
-		patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
-		var err error
-		switch matches := m.GetMatchingResourcesByAnyId(patch.OrgId().Equals); len(matches) {
-		case 0:
-			err = l.missed(v, withResources(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), v, nearMatches(m, id)).
-				WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
-		case 1:
-			err = l.mergePatch(p, doc, matches[0], patch)
-		default:
-			err = withResources(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), v, matches).
-				WithHint("use the present name and namespace of one of them, or a target")
-		}
-		if err != nil {
-			return err
-		}
+func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolved.Patch, doc source.Document) error {
+	patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
+	switch matches := m.GetMatchingResourcesByAnyId(patch.OrgId().Equals); len(matches) {
+	case 0:
+		return l.missed(v, withResources(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), v, nearMatches(m, id)).
+			WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
+	case 1:
+		return l.mergePatch(p, doc, matches[0], patch)
+	default:
+		return withResources(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), v, matches).
+			WithHint("use the present name and namespace of one of them, or a target")
 	}
-	return nil
 }
 
 func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
@@ -87,13 +81,14 @@ func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
 
 func (l *lowering) mergePatch(p resolved.Patch, doc source.Document, r, patch *resource.Resource) (err error) {
 	defer diag.Recover(doc.Pos(), &err)
-	id := layer.IDOf(&r.RNode)
+	id, before := layer.IDOf(&r.RNode), r.RNode
 	if p.Field == kfile.Patches && p.Target == nil { // kustomize has these two ways, which differ in details
 		err = r.ApplySmPatch(patch)
 	} else {
 		err = kust.Only(r).ApplySmPatch(resource.MakeIdSet([]*resource.Resource{r}), patch)
 	}
 	if err != nil {
+		r.RNode = before // a failed patch empties the resource
 		return diag.Errorf(doc.Pos(), "patch fails on %s: %s", id, l.scrub(err.Error())).
 			WithHint("give each field the type that it has in the resource")
 	}
@@ -113,14 +108,19 @@ func (l *lowering) patchByTarget(v *resolved.Visit, m resmap.ResMap, p resolved.
 			WithHint("correct the target or its conditions, or remove the option"))
 	}
 	for _, r := range selected {
+		before := layer.IDOf(&r.RNode)
 		if len(p.Docs) > 0 {
 			err = l.mergePatch(p, p.Docs[0], r, asPatch(p, p.Docs[0]))
 		} else if len(p.Ops) > 0 {
 			err = l.jsonPatch(p, r)
 		}
-		if err != nil {
-			return err
+		if errors.Is(err, jsonptr.ErrTooMuchCopied) {
+			r.SetYNode(nil) // or the patches after this one would each be slow to fail
 		}
+		if !r.IsNilOrEmpty() && layer.IDOf(&r.RNode) != before {
+			l.renames = append(l.renames, rename{p.Pos, before, layer.IDOf(&r.RNode)})
+		}
+		l.report(v, err)
 	}
 	return nil
 }
@@ -155,13 +155,17 @@ func selectResources(m resmap.ResMap, p resolved.Patch) (selected []*resource.Re
 
 func (l *lowering) jsonPatch(p resolved.Patch, r *resource.Resource) (err error) {
 	defer diag.Recover(p.Pos, &err)
-	id, ops := layer.IDOf(&r.RNode), p.JSON
+	id, before, ops := layer.IDOf(&r.RNode), r.RNode, p.JSON
 	if p.Extended() {
 		plain, err := plainOps(p, r)
 		if err != nil || len(plain) == 0 {
 			return err
 		}
 		ops, _ = json.Marshal(plain) // they were JSON before
+	} else if slices.ContainsFunc(p.Ops, func(op jsonptr.Op) bool { return op.Op == "copy" }) {
+		if _, err := plainOps(p, r); errors.Is(err, jsonptr.ErrTooMuchCopied) {
+			return err
+		}
 	}
 	patcher, err := kust.JSONPatcher(ops, p.Field == kfile.Patches)
 	if err == nil {
@@ -170,6 +174,7 @@ func (l *lowering) jsonPatch(p resolved.Patch, r *resource.Resource) (err error)
 	if err == nil {
 		return nil
 	}
+	r.RNode = before // a failed patch empties the resource
 	// kustomize names neither the operation nor the resource, so go through them one by one.
 	if _, explained := plainOps(p, r); explained != nil {
 		return explained

@@ -31,6 +31,8 @@ func (s *side) take(m resmap.ResMap) error {
 	return nil
 }
 
+func (s *side) mustExist() bool { return s.Behavior == kfile.Merge || s.Behavior == kfile.Replace }
+
 // identity is a resid.ResId that can be a map's key.
 type identity struct{ group, version, kind, namespace, name string }
 
@@ -67,7 +69,7 @@ func (l *lowering) lowerSources(v *resolved.Visit, gathered *side) string {
 		}
 	}
 	return l.then(v, entries, func(m resmap.ResMap) error {
-		j := &joiner{lowering: l, visit: v, byID: map[identity]*member{}, byName: map[string][]*member{}}
+		j := &joiner{lowering: l, visit: v, byID: map[identity]*member{}, byName: map[string][]*member{}, merging: map[pairing]bool{}}
 		for _, s := range sides {
 			if err := j.join(s); err != nil {
 				return v.Locate(err)
@@ -100,6 +102,7 @@ type joiner struct {
 	byID     map[identity]*member
 	byName   map[string][]*member // under every name that it has had
 	removals []removal
+	merging  map[pairing]bool
 }
 
 func (j *joiner) join(s *side) error {
@@ -120,13 +123,12 @@ func (j *joiner) join(s *side) error {
 		}
 	}
 	arriving, removed := j.trace(s)
+	j.observe(arriving)
 	if err := j.applyRemovals(s, removed); err != nil {
 		return err
 	}
 	for _, next := range arriving {
-		if err := j.admit(next); err != nil {
-			return err
-		}
+		j.report(j.visit, j.admit(next))
 	}
 	j.removals = append(j.removals, removed...)
 	return nil
@@ -134,13 +136,12 @@ func (j *joiner) join(s *side) error {
 
 func (j *joiner) admit(next *member) error {
 	s, id := next.side, layer.IDOf(&next.RNode)
-	mustExist := s.Behavior == kfile.Merge || s.Behavior == kfile.Replace
-	matches := j.find(next, mustExist)
+	matches := j.find(next)
 	if len(matches) == 0 {
 		if stays, err := j.survivesRemoval(next); err != nil || !stays {
 			return err
 		}
-		if mustExist {
+		if s.mustExist() {
 			lenient := map[kfile.Behavior]kfile.Behavior{kfile.Merge: kfile.Upsert, kfile.Replace: kfile.Override}[s.Behavior]
 			return j.missed(j.visit, diag.Errorf(s.Pos, "cannot %s %s: no such resource is there yet", s.Behavior, id).
 				WithNote("%s: defines it", definedAt(s.Entry, next.Resource)).
@@ -189,10 +190,10 @@ func (j *joiner) index(m *member) {
 	}
 }
 
-// find matches by present id or, if byAnyName, as a generator's output is matched.
-func (j *joiner) find(next *member, byAnyName bool) (matches []*member) {
+// find matches by present id or, for merge and replace, as a generator's output is matched.
+func (j *joiner) find(next *member) (matches []*member) {
 	id := next.CurId()
-	if !byAnyName {
+	if !next.side.mustExist() {
 		if held := j.byID[identityOf(id)]; held != nil && !held.IsNilOrEmpty() {
 			return []*member{held}
 		}
@@ -236,7 +237,7 @@ func collision(held, next *member, policy kfile.Policy) error {
 	problem := diag.Errorf(next.side.Pos, "%s is already there: two resources have the same id", id).
 		WithNote("%s: defines the first, through %s", definedAt(held.side.Entry, held.Resource), held.side.Pos).
 		WithNote("%s: defines the second", definedAt(next.side.Entry, next.Resource))
-	if policy.Kinds[id.Kind] == kfile.Fail {
+	if policy.ForKind(id.Kind) == kfile.Fail {
 		return problem.WithHint("a collision rule forbids this for the kind %s; remove one of the two, or the rule", id.Kind)
 	}
 	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", next.side.Path)

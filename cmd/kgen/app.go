@@ -43,6 +43,9 @@ func newApp(c *console) *cli.App {
 
 func runApp(ctx context.Context, c *console, args []string) error {
 	app := newApp(c)
+	if len(args) > 1 && args[1] == "--stack-trace" { // kustomize's one global flag
+		args = slices.Delete(args, 1, 2)
+	}
 	if len(args) > 1 && args[1] == "--version" {
 		args = []string{args[0], "version"}
 	}

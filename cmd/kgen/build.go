@@ -54,21 +54,17 @@ func (s *session) buildOne(target, out string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(out); err == nil && info.IsDir() {
+	if info, err := os.Stat(out); err == nil && info.IsDir() || strings.HasSuffix(out, "/") {
 		files, err := output.Split(result.Resources, out, result.Sensitive)
 		if err != nil {
 			return err
 		}
 		return output.WriteAll(files, result.Inputs)
 	}
-	manifests, err := output.Stream(result.Resources)
-	if err != nil {
-		return err
-	}
 	if out != "" {
-		return output.WriteAll([]output.File{{Path: out, Content: manifests, Private: result.Sensitive}}, result.Inputs)
+		return output.WriteAll([]output.File{{Path: out, Content: result.manifests, Private: result.Sensitive}}, result.Inputs)
 	}
-	_, err = os.Stdout.Write(manifests)
+	_, err = os.Stdout.Write(result.manifests)
 	return err
 }
 
@@ -85,11 +81,7 @@ func (s *session) buildMany(targets []string, out string) error {
 	}
 	errs := s.each(targets, func(i int, target string) error {
 		result, err := s.build(target)
-		if err != nil {
-			return err
-		}
-		files[i].Private, inputs[i] = result.Sensitive, result.Inputs
-		files[i].Content, err = output.Stream(result.Resources)
+		files[i].Content, files[i].Private, inputs[i] = result.manifests, result.Sensitive, result.Inputs
 		return err
 	})
 	if summary := summarize(targets, errs); summary != nil {

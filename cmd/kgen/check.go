@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,9 +70,14 @@ func runCheck(s *session, cmd *cli.Context) error {
 		targets = slices.Compact(slices.Sorted(slices.Values(append(targets, found...))))
 	}
 
+	if len(targets) == 0 && !cmd.Bool("staged") {
+		s.warnOfNothing(arguments(cmd))
+	}
+
 	warnings := make([][]error, len(targets))
-	errs := s.each(targets, func(i int, target string) (err error) {
-		warnings[i], err = s.check(target)
+	errs := s.each(targets, func(i int, target string) error {
+		result, err := s.buildQuietly(target)
+		warnings[i] = result.Warnings
 		return err
 	})
 	if err := s.ctx.Err(); err != nil {
@@ -81,16 +87,16 @@ func runCheck(s *session, cmd *cli.Context) error {
 	return summarize(targets, errs)
 }
 
-func (s *session) check(target string) (warnings []error, err error) {
-	_, plan, err := s.plan(target)
-	if err != nil {
-		return plan.Warnings, err
+// warnOfNothing keeps a mistyped call from passing unnoticed for good.
+func (s *session) warnOfNothing(paths []string) {
+	if len(paths) == 0 {
+		s.printWarnings([]error{errors.New("there is no kustomization to check in or below this directory")})
 	}
-	result, err := s.builder.Build(s.ctx, plan)
-	if err == nil {
-		_, err = output.Stream(result.Resources)
+	for _, path := range paths {
+		if _, err := os.Lstat(path); err != nil {
+			s.printWarnings([]error{fmt.Errorf("%s does not exist, and no target reads it", path)})
+		}
 	}
-	return result.Warnings, err
 }
 
 // readersOf returns the targets that read one of the files, or would if it existed.

@@ -24,6 +24,7 @@ type console struct {
 	said     map[string]bool
 	progress [2]string // of targets, and of plugins
 	masks    []func(string) string
+	renames  []string    // pairs of a temporary path and what to call it
 	child    *os.Process // of kgen exec
 	endRelay func()
 }
@@ -45,7 +46,15 @@ func (c *console) print(text string) {
 	c.write(text)
 }
 
+// rename spells a temporary path as something that the user knows.
+func (c *console) rename(path, name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.renames = append(c.renames, path, name)
+}
+
 func (c *console) write(text string) {
+	text = strings.NewReplacer(c.renames...).Replace(text)
 	if c.terminal {
 		text = clearLine + text + strings.Join(slices.DeleteFunc(slices.Clone(c.progress[:]), func(s string) bool { return s == "" }), ", ")
 	}

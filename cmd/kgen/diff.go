@@ -4,14 +4,17 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/internal/diag"
 	"kgen/internal/diff"
 	"kgen/internal/gitrepo"
 	"kgen/internal/output"
+	"kgen/internal/source"
 )
 
 // As in diff(1).
@@ -63,24 +66,21 @@ func runDiff(s *session, cmd *cli.Context) error {
 		return usageErrorf("diff needs two directories, or --ref REV and one")
 	}
 
-	var built [2][]*resource.Resource
+	var sides [2][]*resource.Resource
 	errs := s.each(targets, func(i int, target string) error {
 		if target == "" {
 			return nil
 		}
 		result, err := s.build(target)
 		if err == nil {
-			built[i] = result.Resources.Resources()
+			sides[i] = result.Resources.Resources()
 		}
 		return err
 	})
-	if errs[0] != nil && revision != "" {
-		errs[0] = errors.Join(errs[0], diag.Errorf(diag.Pos{}, "the build at %s failed", revision))
-	}
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	differences, err := diff.Compare(built[0], built[1], s.builder.Reveals)
+	differences, err := diff.Compare(sides[0], sides[1], s.builder.Reveals)
 	if err != nil || len(differences) == 0 {
 		return err
 	}
@@ -94,7 +94,7 @@ func runDiff(s *session, cmd *cli.Context) error {
 	return exitError{status: exitDifferent}
 }
 
-// thenAndNow returns dir as it was at a revision and as it is, with "" for one that does not exist.
+// thenAndNow returns dir as it was at a revision and as it is, with "" for one with no kustomization.
 func (s *session) thenAndNow(revision, dir, scratch string) ([]string, error) {
 	abs := output.Resolve(dir)
 	top, err := gitrepo.Top(s.ctx, abs)
@@ -109,14 +109,20 @@ func (s *session) thenAndNow(revision, dir, scratch string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	const separator = string(filepath.Separator)
+	s.rename(source.NewDisk(false).Name(exported)+separator, revision+":")
+	s.rename(exported+separator, revision+":")
 	targets := []string{filepath.Join(exported, inside), dir}
 	for i, target := range targets {
-		if _, err := os.Stat(target); errors.Is(err, os.ErrNotExist) {
+		if !slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+			_, err := os.Lstat(filepath.Join(target, name))
+			return !errors.Is(err, os.ErrNotExist)
+		}) {
 			targets[i] = ""
 		}
 	}
 	if targets[0] == "" && targets[1] == "" {
-		return nil, diag.Errorf(diag.Pos{}, "%s exists neither now nor at %s", dir, revision).WithHint("correct the path")
+		return nil, diag.Errorf(diag.Pos{}, "%s has no kustomization, now or at %s", dir, revision).WithHint("name one target's directory")
 	}
 	return targets, nil
 }

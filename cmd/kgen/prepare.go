@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/internal/output"
+	"kgen/internal/source"
 )
 
 func prepareCommand(c *console) *cli.Command {
@@ -43,6 +44,10 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	if cmd.Bool("keyless") {
 		return usageErrorf("%s refuses --keyless: placeholders must never be applied", cmd.Command.Name)
 	}
+	inFolder := depfile != "" && source.Within(output.Resolve(depfile), output.Resolve(out))
+	if inFolder && (filepath.Dir(output.Resolve(depfile)) != output.Resolve(out) || filepath.Ext(depfile) != ".d") {
+		return usageErrorf("a depfile inside %s must lie directly in it, and end in .d", out)
+	}
 	if err := output.CheckReplaceable(out, nil); err != nil {
 		return err
 	}
@@ -62,7 +67,7 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	// The depfile comes first: a new result with old rules could stay stale for good.
 	if depfile != "" {
 		rules := output.File{Path: depfile, Content: output.Depfile(filepath.Join(out, konfig.DefaultKustomizationFileName()), result.Inputs)}
-		if filepath.Dir(output.Resolve(depfile)) == output.Resolve(out) {
+		if inFolder {
 			rules.Path = filepath.Base(depfile)
 			files = append(files, rules)
 		} else if err := output.WriteAll([]output.File{rules}, result.Inputs); err != nil {

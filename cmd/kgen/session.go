@@ -59,22 +59,36 @@ func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
 	return tree, plan, err
 }
 
-// build runs both phases, and prints the warnings.
-func (s *session) build(target string) (*phase2.Result, error) {
+// built is a target after both phases. After an error it has only what is to be printed about it.
+type built struct {
+	*phase2.Result
+	manifests    []byte
+	deprecations []string
+}
+
+func (s *session) buildQuietly(target string) (b built, err error) {
 	tree, plan, err := s.plan(target)
-	for _, notice := range tree.Deprecations {
+	b = built{Result: &phase2.Result{Warnings: plan.Warnings}, deprecations: tree.Deprecations}
+	if err != nil {
+		return b, err
+	}
+	if b.Result, err = s.builder.Build(s.ctx, plan); err != nil {
+		return b, err
+	}
+	if b.manifests, err = b.YAML(); err != nil {
+		return b, err
+	}
+	return b, s.ctx.Err()
+}
+
+// build runs both phases, and prints the warnings.
+func (s *session) build(target string) (built, error) {
+	b, err := s.buildQuietly(target)
+	for _, notice := range b.deprecations {
 		s.once(notice + "\n")
 	}
-	if err != nil {
-		s.printWarnings(plan.Warnings)
-		return nil, err
-	}
-	result, err := s.builder.Build(s.ctx, plan)
-	s.printWarnings(result.Warnings)
-	if err == nil {
-		err = s.ctx.Err()
-	}
-	return result, err
+	s.printWarnings(b.Warnings)
+	return b, err
 }
 
 // each calls work for all targets concurrently, and returns their errors in order.

@@ -28,6 +28,7 @@ type Error struct {
 	Notes   []string
 	Via     []Pos // the entries that led to the layer, innermost first
 	Hint    string
+	Cause   error // for errors.Is; its text is not shown
 }
 
 // Errorf returns a problem at pos, which may be zero if the caller will supply it through At.
@@ -74,6 +75,8 @@ func (e *Error) Detail() string {
 	}
 	return b.String()
 }
+
+func (e *Error) Unwrap() error { return e.Cause }
 
 func (e *Error) Error() string { return e.Headline() + e.Detail() }
 

@@ -10,7 +10,7 @@ import (
 // Closest returns the candidate that word most likely misspells or abbreviates, or "".
 func Closest(word string, candidates []string) string {
 	word = strings.ToLower(word)
-	best, bestDistance := "", len(word)/3+2
+	best, bestDistance := "", max(len(word)/3, 1)+2
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(word, lower)

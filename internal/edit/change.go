@@ -20,9 +20,10 @@ type object = map[string]any
 
 // change is what kustomize did to the plain copy.
 type change struct {
-	before, after object
-	behavior      string // for the resources that it added
-	fix           bool   // old spellings go, even from fields that did not change
+	before, after  object
+	removedSources []string
+	behavior       string // for the resources that it added
+	fix            bool   // old spellings go, even from fields that did not change
 }
 
 // oldSpellings are the fields that kustomize reads as the end of another field.
@@ -59,6 +60,29 @@ func sameMeaning(edited, original *kfile.File, wanted types.Kustomization) bool 
 		}
 	}
 	return reflect.DeepEqual(toPlain(edited.Plain), toPlain(wanted))
+}
+
+// sourcePaths returns what a file lists under sources. kustomize is shown these as resources, so
+// that it neither adds one twice nor misses one to remove.
+func sourcePaths(file *kfile.File) (paths []string) {
+	for _, e := range file.Entries[len(file.Plain.Resources):] {
+		paths = append(paths, e.Path)
+	}
+	return paths
+}
+
+// removeSources takes the removed paths out of the field sources.
+func (c change) removeSources(root *yaml.Node) (touched []string) {
+	groups, _ := source.Child(root, "sources")
+	if len(c.removedSources) == 0 || groups == nil {
+		return nil
+	}
+	for _, group := range groups.Content {
+		if paths, _ := source.Child(group, "resources"); paths != nil {
+			paths.Content = slices.DeleteFunc(paths.Content, func(path *yaml.Node) bool { return slices.Contains(c.removedSources, path.Value) })
+		}
+	}
+	return []string{"sources"}
 }
 
 // item is a list item, as kustomize saw it and as the user wrote it.
@@ -124,7 +148,7 @@ func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
 func set(node *yaml.Node, key string, old, updated *yaml.Node) {
 	switch i := slices.Index(node.Content, old); {
 	case i < 0 && updated != nil:
-		node.Content = append(node.Content, yaml.NewStringRNode(key).YNode(), updated)
+		node.Content = append(node.Content, encode(key), updated)
 	case updated != nil:
 		node.Content[i] = updated
 	case i > 0:
@@ -143,7 +167,7 @@ func (c change) update(key string, node *yaml.Node, pool []item, before, after a
 		}
 	case []any:
 		if node == nil || node.Kind != yaml.SequenceNode || len(node.Content) == 0 {
-			node = inPlaceOf(node, &yaml.Node{Kind: yaml.SequenceNode})
+			node = &yaml.Node{Kind: yaml.SequenceNode} // restoreComments keeps its comments
 		}
 		node.Content = c.updateItems(key, pool, after)
 		return node

@@ -114,7 +114,9 @@ func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
 	if d.file, err = kfile.Parse(d.text); err != nil {
 		return nil, err
 	}
-	return yaml.Marshal(d.file.Plain)
+	shown := d.file.Plain
+	shown.Resources = slices.Concat(shown.Resources, sourcePaths(d.file))
+	return yaml.Marshal(shown)
 }
 
 func (d *plainDisk) WriteFile(path string, content []byte) error {
@@ -131,10 +133,23 @@ func (d *plainDisk) save(behavior string, fix bool) error {
 		return err
 	}
 	wanted.FixKustomization()
+	var removedSources []string
+	for _, path := range slices.Backward(sourcePaths(d.file)) {
+		// kustomize appends, so a source comes after any resource of the same path.
+		i := len(wanted.Resources) - 1
+		for i >= 0 && wanted.Resources[i] != path {
+			i--
+		}
+		if i < 0 {
+			removedSources = append(removedSources, path)
+		} else {
+			wanted.Resources = slices.Delete(wanted.Resources, i, i+1)
+		}
+	}
 	const bom = "\ufeff"
 	original := d.text.Bytes
 	text := strings.ReplaceAll(strings.TrimPrefix(string(original), bom), "\r\n", "\n")
-	candidates, err := rewrite(text, change{before: toPlain(d.file.Plain), after: toPlain(wanted), behavior: behavior, fix: fix})
+	candidates, err := rewrite(text, change{before: toPlain(d.file.Plain), after: toPlain(wanted), removedSources: removedSources, behavior: behavior, fix: fix})
 	if err != nil {
 		return d.text.Explain(err)
 	}

@@ -1,6 +1,7 @@
 package jsonptr
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +12,14 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 )
 
-// MaxCopied bounds the bytes that one patch may copy in one document, which stops runaway doubling.
-const MaxCopied = 1 << 20
+// Limits on copy operations, which stop runaway doubling within a patch or across many.
+const (
+	MaxCopiedBytes  = 1 << 20
+	maxCopiedValues = 10_000
+)
+
+// ErrTooMuchCopied is the refusal to go past those limits.
+var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, maxCopiedValues)
 
 // Op is one operation of a JSON patch.
 type Op struct {
@@ -52,8 +59,8 @@ func (e *MissingError) Error() string {
 // Patcher applies operations to one document, and says which plain operations each amounted to.
 type Patcher struct {
 	Options
-	Doc    []byte
-	copied int
+	Doc                       []byte
+	copiedBytes, copiedValues int
 }
 
 // Apply applies op to p.Doc.
@@ -74,12 +81,26 @@ func (p *Patcher) Apply(op Op) ([]Op, error) {
 		return nil, fmt.Errorf("cannot %s %s", op.Op, op.Path)
 	}
 	if op.Op == "copy" {
-		if p.copied += len(patched) - len(p.Doc); p.copied > MaxCopied {
-			return nil, fmt.Errorf("copy operations add more than the limit of %d MiB", MaxCopied>>20)
+		p.copiedBytes += len(patched) - len(p.Doc)
+		p.copiedValues += countValues(patched) - countValues(p.Doc)
+		if p.copiedBytes > MaxCopiedBytes || p.copiedValues > maxCopiedValues {
+			return nil, ErrTooMuchCopied
 		}
 	}
 	p.Doc = patched
 	return plain, nil
+}
+
+func countValues(doc []byte) (count int) {
+	for tokens := json.NewDecoder(bytes.NewReader(doc)); ; {
+		token, err := tokens.Token()
+		if err != nil {
+			return count
+		}
+		if token != json.Delim('}') && token != json.Delim(']') {
+			count++
+		}
+	}
 }
 
 // ApplyPlain applies standard operations to doc.
@@ -255,64 +276,9 @@ func (p *Patcher) placeInList(list []any, op Op, path Pointer) (Op, string, erro
 		return op, "", &MissingError{op, path, "createMissingPath"}
 	}
 	if fields, ok := value.(map[string]any); ok && key != "" && fields[key] == nil {
-		fields[key] = want
+		fields[key] = keyValue(list, key, want)
 		op = Op{Op: "add"}
 		op.Value, err = json.Marshal(fields)
 	}
 	return op, "-", err
-}
-
-// create makes what is absent between node, found at at, and the parent of path's end. It returns
-// the operations, and that parent with its place. json-patch can create paths too, but it pads
-// lists with nulls and fails on escaped keys.
-func create(path, at Pointer, node any) ([]Op, Pointer, any, error) {
-	var plain []Op
-	put := func(verb string, value any) {
-		text, _ := json.Marshal(value) // an empty container, or a map of one string
-		plain, node = append(plain, Op{Op: verb, Path: at.String(), Value: text}), value
-	}
-	if node == nil {
-		put("replace", containerFor(path[len(at)]))
-	}
-	for len(at) < len(path)-1 {
-		step := path[len(at)]
-		child := containerFor(path[len(at)+1])
-		key, want, isKeyed := keyed(step)
-		switch container := node.(type) {
-		case map[string]any:
-			if isKeyed {
-				return nil, nil, nil, fmt.Errorf("cannot create %s: %s is a map, and %s needs a list", path, path[:len(at)], step)
-			}
-		case []any:
-			if isKeyed && key != "" {
-				child = map[string]any{key: want}
-			} else if step != "-" && step != "0" {
-				return nil, nil, nil, wouldPad(path, len(at))
-			}
-			step = strconv.Itoa(len(container))
-		default:
-			return nil, nil, nil, notAContainer(path, len(at))
-		}
-		at = append(at, step)
-		put("add", child)
-	}
-	return plain, at, node, nil
-}
-
-// containerFor returns the empty value that step can descend into.
-func containerFor(step string) any {
-	_, _, isKeyed := keyed(step)
-	if _, err := strconv.Atoi(step); err == nil || isKeyed || step == "-" {
-		return []any{}
-	}
-	return map[string]any{}
-}
-
-func wouldPad(path Pointer, depth int) error {
-	return fmt.Errorf("cannot add %s: the list %s has no place %q, and is never padded; use - to append",
-		path, path[:depth], path[depth])
-}
-
-func notAContainer(path Pointer, depth int) error {
-	return fmt.Errorf("cannot add %s: %s is neither a map nor a list", path, path[:depth])
 }

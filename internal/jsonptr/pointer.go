@@ -45,6 +45,18 @@ func (p Pointer) String() string {
 	return b.String()
 }
 
+// CheckBrackets refuses name[key=value], which is a valid key but all but surely lacks a slash.
+func (p Pointer) CheckBrackets() error {
+	for _, step := range p {
+		if open := strings.Index(step, "["); open > 0 {
+			if _, _, ok := keyed(step[open:]); ok {
+				return fmt.Errorf("%q lacks a slash: write %s/%s", step, step[:open], step[open:])
+			}
+		}
+	}
+	return nil
+}
+
 // keyed splits a step of the form [key=value]. An empty key means that the item itself is value.
 func keyed(step string) (key, value string, ok bool) {
 	if len(step) < 2 || step[0] != '[' || step[len(step)-1] != ']' {

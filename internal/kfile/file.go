@@ -184,6 +184,8 @@ func (f *File) readPatches(field string, written []patch, plain *[]types.Patch) 
 				pointer, err := jsonptr.Parse(text)
 				if text == "" {
 					err = errors.New(name + " is empty")
+				} else if err == nil {
+					err = pointer.CheckBrackets()
 				}
 				if err != nil {
 					problems = append(problems, diag.At(f.Pos(field, i, "target", name), err).

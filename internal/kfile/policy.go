@@ -55,14 +55,21 @@ func ParsePolicy(rules []string) (Policy, error) {
 // Over returns p, with fallback's rules where p has none.
 func (p Policy) Over(fallback Policy) Policy {
 	kinds := map[string]Behavior{}
-	maps.Copy(kinds, fallback.Kinds)
-	maps.Copy(kinds, p.Kinds)
+	for _, rules := range []Policy{fallback, p} {
+		for _, kind := range slices.Sorted(maps.Keys(rules.Kinds)) {
+			kinds[strings.ToLower(kind)] = rules.Kinds[kind]
+		}
+	}
 	return Policy{Default: cmp.Or(p.Default, fallback.Default), Kinds: kinds}
 }
 
+// ForKind returns the rule for a kind, of a policy that Over made. Letter case does not count, so
+// that a rule which is meant as a guard cannot silently miss.
+func (p Policy) ForKind(kind string) Behavior { return p.Kinds[strings.ToLower(kind)] }
+
 // Outcome decides a collision of a resource of some kind: Merge, Replace or Fail.
 func (p Policy) Outcome(kind string, entry Behavior) Behavior {
-	switch cmp.Or(p.Kinds[kind], entry, p.Default) {
+	switch cmp.Or(p.ForKind(kind), entry, p.Default) {
 	case Merge, Upsert:
 		return Merge
 	case Replace, Override:

@@ -10,6 +10,7 @@ import (
 	_ "unsafe" // for go:linkname
 
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 )
 
 // transformerFactories is kustomize's table of builtin transformers. kustomize has no public way to
@@ -45,14 +46,14 @@ func (h *hook) Config(helpers *resmap.PluginHelpers, config []byte) error {
 		if view, ok := running.Load(general.FnpLoadingOptions.NetworkName); ok {
 			h.view, h.dir = view.(*View), helpers.Loader().Root()
 			h.view.current = h.dir
-			if _, rest, ok := bytes.Cut(config, []byte(h.view.token+stepMark)); ok {
-				index, err := strconv.Atoi(string(bytes.TrimSpace(rest)))
+			_, rest, _ := bytes.Cut(config, []byte(stepMark))
+			if index, err := strconv.ParseUint(string(bytes.TrimSpace(rest)), 10, 31); err == nil && int(index) < len(h.view.steps) {
 				h.step = h.view.steps[index]
-				return err
+				return nil
 			}
 		}
 	}
-	return h.report(h.builtin.Config(helpers, config))
+	return h.report(h.builtin.Config(helpers, config), nil)
 }
 
 func (h *hook) Transform(resources resmap.ResMap) error {
@@ -66,13 +67,14 @@ func (h *hook) Transform(resources resmap.ResMap) error {
 	if h.step != nil {
 		return h.view.fail(h.step(resources))
 	}
-	return h.report(h.builtin.Transform(resources))
+	before := resources.Resources()
+	return h.report(h.builtin.Transform(resources), before)
 }
 
-func (h *hook) report(err error) error {
+func (h *hook) report(err error, resources []*resource.Resource) error {
 	if err == nil || h.view == nil {
 		return err
 	}
 	kind := strings.TrimSuffix(reflect.TypeOf(h.builtin).Elem().Name(), "Plugin")
-	return h.view.fail(h.view.OnFailure(Failure{Dir: h.view.realDir(h.dir), Transformer: kind, Cause: err.Error()}))
+	return h.view.fail(h.view.OnFailure(Failure{Dir: h.view.realDir(h.dir), Transformer: kind, Cause: err.Error(), Resources: resources}))
 }

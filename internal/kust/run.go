@@ -2,6 +2,7 @@ package kust
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kgen/internal/jsonptr"
@@ -18,7 +20,7 @@ import (
 
 func init() {
 	// kustomize's own JSON patches have no bound on what they copy.
-	jsonpatch.AccumulatedCopySizeLimit = jsonptr.MaxCopied
+	jsonpatch.AccumulatedCopySizeLimit = jsonptr.MaxCopiedBytes
 }
 
 // Failure is an error or a panic of kustomize's. Its Cause may quote secret values.
@@ -26,6 +28,8 @@ type Failure struct {
 	Dir         string // the layer in which it happened
 	Transformer string // the kind of the builtin transformer that failed, if one did
 	Cause       string
+	// Resources are what the transformer was working on; nil if it failed to read its config.
+	Resources []*resource.Resource
 }
 
 // Run builds dir. The caller must hold the schema (see Hold). An error from a step is returned as it is.
@@ -35,10 +39,11 @@ func (v *View) Run(ctx context.Context, dir string, options krusty.Options) (res
 	}
 	// kustomize ignores the network name but hands it to every plugin, so a hook finds its view by it.
 	plugins := *options.PluginConfig
-	plugins.FnpLoadingOptions.NetworkName = v.token
+	token := rand.Text()
+	plugins.FnpLoadingOptions.NetworkName = token
 	options.PluginConfig = &plugins
-	running.Store(v.token, v)
-	defer running.Delete(v.token)
+	running.Store(token, v)
+	defer running.Delete(token)
 
 	v.interrupted, v.current = ctx.Err, dir
 	v.entered = len(v.visits) > 0 && v.visits[0].dir == dir

@@ -1,7 +1,6 @@
 package kust
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -20,7 +19,10 @@ import (
 // Step looks at the resources that kustomize has gathered so far, and may change them.
 type Step func(resmap.ResMap) error
 
-const stepMark = "-step-"
+// virtual starts every name that exists only in a view.
+const virtual = ".kgen-virtual-"
+
+const stepMark = virtual + "step-"
 
 // View is the tree as one run of kustomize sees it.
 type View struct {
@@ -28,7 +30,6 @@ type View struct {
 	OnFailure func(Failure) error
 
 	disk  *source.Disk
-	token string // starts every virtual name, and cannot be guessed by a tree
 	names int
 	steps []Step
 
@@ -53,7 +54,6 @@ type visit struct {
 func NewView(disk *source.Disk) *View {
 	return &View{
 		disk:  disk,
-		token: ".kgen-" + rand.Text(),
 		files: map[string]func() ([]byte, error){},
 		dirs:  map[string]bool{},
 		links: map[string]string{},
@@ -71,7 +71,7 @@ func (v *View) Rewrite(dir, fileName string, k *types.Kustomization) {
 // Step returns a path that, as an entry of any patch field, calls step in that patch's place.
 func (v *View) Step(step Step) string {
 	v.steps = append(v.steps, step)
-	return v.token + stepMark + strconv.Itoa(len(v.steps)-1)
+	return stepMark + strconv.Itoa(len(v.steps)-1)
 }
 
 // AddDir adds a virtual directory with the kustomization k to parent, and returns its name.
@@ -85,8 +85,17 @@ func (v *View) AddDir(parent string, k *types.Kustomization) string {
 
 // AddFile adds a virtual file to parent, and returns its name.
 func (v *View) AddFile(parent string, content []byte) string {
+	return v.addFile(parent, func() ([]byte, error) { return content, nil })
+}
+
+// AddTrigger is AddFile for an empty file that calls action when kustomize reads it.
+func (v *View) AddTrigger(parent string, action func() error) string {
+	return v.addFile(parent, func() ([]byte, error) { return nil, v.fail(action()) })
+}
+
+func (v *View) addFile(parent string, content func() ([]byte, error)) string {
 	name := v.newName()
-	v.files[filepath.Join(parent, name)] = func() ([]byte, error) { return content, nil }
+	v.files[filepath.Join(parent, name)] = content
 	return name
 }
 
@@ -99,7 +108,7 @@ func (v *View) AddLink(parent, target string) string {
 
 // SplitVirtual cuts a path around its last virtual name. The name is "" if there is none.
 func (v *View) SplitVirtual(path string) (before, name, after string) {
-	start := strings.LastIndex(path, v.token)
+	start := strings.LastIndex(path, virtual)
 	if start < 0 {
 		return path, "", ""
 	}
@@ -109,7 +118,7 @@ func (v *View) SplitVirtual(path string) (before, name, after string) {
 
 func (v *View) newName() string {
 	v.names++
-	return v.token + "-" + strconv.Itoa(v.names)
+	return virtual + strconv.Itoa(v.names)
 }
 
 // realDir returns dir, or the directory that holds it if it is virtual.

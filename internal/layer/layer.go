@@ -3,6 +3,7 @@
 package layer
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -54,7 +55,10 @@ type Entry struct {
 // IsComponent reports whether the layer works on the resources of the layer that includes it.
 func (l *Layer) IsComponent() bool { return l.File.Plain.Kind == types.ComponentKind }
 
-// Entries yields every entry of the layer.
+// AsksToMerge reports whether the kustomization itself, and not just a flag, lets an entry merge.
+func (l *Layer) AsksToMerge(e Entry) bool { return l.File.OnCollision.Allows(kfile.Merge, e.Behavior) }
+
+// Entries returns every entry of the layer.
 func (l *Layer) Entries() []Entry {
 	return slices.Concat(l.Resources, l.Configs[Generator], l.Components, l.Configs[Transformer], l.Configs[Validator])
 }
@@ -99,12 +103,27 @@ func (e Entry) Documents() []source.Document {
 func (l *Layer) BrokenFiles() (problems []error) {
 	for below := range l.Below() {
 		for _, e := range below.Resources {
-			if _, err := e.Text.Documents(); err != nil {
+			docs, err := e.Text.Documents()
+			for _, doc := range docs {
+				err = cmp.Or(err, checkMetadata(doc))
+			}
+			if err != nil {
 				problems = append(problems, diag.Via([]diag.Pos{e.Pos}, err))
 			}
 		}
 	}
 	return problems
+}
+
+// checkMetadata finds a shape that parses, and later makes kustomize panic.
+func checkMetadata(doc source.Document) error {
+	metadata, _ := source.Child(doc.Node.YNode(), "metadata")
+	for _, field := range []string{"annotations", "labels"} {
+		if node, line := source.Child(metadata, field); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
+			return diag.Errorf(doc.Text.At(line), "metadata.%s must be a map, not a list", field).WithHint("write each as `key: value`, with no dash")
+		}
+	}
+	return nil
 }
 
 // ID identifies a config or a resource. Unlike resid.ResId, making one does not consult

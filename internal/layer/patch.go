@@ -54,6 +54,7 @@ func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
 func (p *Patch) Failed(index int, subject ID, err error) *diag.Error {
 	_, pos := p.OpNode(index)
 	problem := diag.Errorf(pos, "patch fails on %s: %v", subject, err)
+	problem.Cause = err
 	if pos.File != p.Pos.File {
 		problem.WithNote("%s: the patch is listed here", p.Pos)
 	}

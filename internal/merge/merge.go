@@ -4,7 +4,6 @@ package merge
 import (
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -41,20 +40,23 @@ func Into(r, change *resource.Resource) error {
 	if err := errors.Join(patch.SetName(r.GetName()), patch.SetNamespace(r.GetNamespace())); err != nil {
 		return err
 	}
-	if err := merged.ApplySmPatch(patch.DeepCopy()); err != nil {
+	if err := strategic(merged, patch.DeepCopy()); err != nil {
 		return err
 	}
 	if merged.IsNilOrEmpty() {
 		r.SetYNode(nil)
 		return nil
 	}
-	unquoteNonStrings(merged.YNode())
 	if sameButForNulls(merged, patch) {
 		merged = patch // it is the whole resource, and kustomize's merge would print it as it is
 	}
 
-	for i := range byKey {
-		mergeKeys(ours[i], theirs[i])
+	for i, path := range byKey {
+		rivals := ours[i : i+1]
+		if len(path) == 1 {
+			rivals = ours[2:]
+		}
+		mergeKeys(ours[i], theirs[i], rivals)
 	}
 	keepLastWriter(ours[2:], theirs[2:])
 	for i, path := range byKey {
@@ -71,6 +73,13 @@ func Into(r, change *resource.Resource) error {
 	}
 	if err := errors.Join(merged.SetLabels(merged.GetLabels()), copyAnnotations(merged, r, isBookkeeping)); err != nil {
 		return err
+	}
+	for _, path := range byKey { // kyaml's setters let a key such as "9000" turn into a number
+		if values, _ := merged.Pipe(yaml.Lookup(path...)); values != nil {
+			for pair := range slices.Chunk(values.Content(), 2) {
+				pair[0].Tag = yaml.NodeTagString
+			}
+		}
 	}
 	r.ResetRNode(merged)
 	return nil
@@ -97,15 +106,18 @@ func take(r *resource.Resource, path []string) *yaml.RNode {
 	return taken
 }
 
-// mergeKeys merges a map of scalars. A written null removes a key; a blank is an empty value.
-func mergeKeys(into, from *yaml.RNode) {
+// mergeKeys merges a map of scalars. A written null removes a key that one of rivals has. Any other null is
+// an empty value, as in kustomize: SOPS writes a blank as null.
+func mergeKeys(into, from *yaml.RNode, rivals []*yaml.RNode) {
 	if directive := from.Field("$patch"); directive != nil && yaml.GetValue(directive.Value) != "merge" {
 		into.YNode().Content = nil
 	}
 	for pair := range slices.Chunk(from.Content(), 2) {
 		key, value := pair[0], pair[1]
+		removes := value.Tag == yaml.NodeTagNull && value.Value != "" &&
+			slices.ContainsFunc(rivals, func(rival *yaml.RNode) bool { return rival.Field(key.Value) != nil })
 		removeKey(into, key.Value)
-		if key.Value != "$patch" && (value.Tag != yaml.NodeTagNull || value.Value == "") {
+		if key.Value != "$patch" && !removes {
 			into.YNode().Content = append(into.Content(), key, value)
 		}
 	}
@@ -140,21 +152,10 @@ func keepLastWriter(merged, written []*yaml.RNode) {
 	}
 }
 
-// unquoteNonStrings undoes a quirk of kyaml's merge: a number that replaces a quoted string
-// inherits the quotes, and would turn into a string.
-func unquoteNonStrings(node *yaml.Node) {
-	if slices.Contains([]string{yaml.NodeTagInt, yaml.NodeTagFloat, yaml.NodeTagBool}, node.Tag) {
-		node.Style &^= yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
-	}
-	for _, child := range node.Content {
-		unquoteNonStrings(child)
-	}
-}
-
 func sameButForNulls(a, b *resource.Resource) bool {
 	first, errA := Content(a)
 	second, errB := Content(b)
-	return errA == nil && errB == nil && reflect.DeepEqual(withoutNulls(first), withoutNulls(second))
+	return errA == nil && errB == nil && Same(first, second)
 }
 
 const internalPrefix = "internal.config.kubernetes.io/"

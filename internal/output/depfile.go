@@ -3,6 +3,7 @@ package output
 import (
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,8 +15,7 @@ func Depfile(target string, inputs []string) []byte {
 	rule.WriteString(asTarget(target) + ":")
 	always := false
 	for _, path := range expand(inputs) {
-		// Make has no way to spell these in a name.
-		if strings.ContainsAny(path, "\n\r\t;\\|") || strings.HasSuffix(path, ")") {
+		if unspellable.MatchString(path) {
 			always = true
 			continue
 		}
@@ -28,6 +28,9 @@ func Depfile(target string, inputs []string) []byte {
 	}
 	return []byte(rule.String() + "\n\n" + empties.String())
 }
+
+// unspellable matches the names that Make takes for something else, however they are escaped.
+var unspellable = regexp.MustCompile(`[\n\r\t;\\|]|[)& ]$|^~|^(define|undefine|export|unexport|override|private|[-s]?include|vpath|load|if\w+|else|end\w+)$`)
 
 // An equals sign would make the line an assignment unless Make only sees it after expansion.
 var makeEscaper = strings.NewReplacer(

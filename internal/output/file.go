@@ -48,10 +48,14 @@ func WriteAll(files []File, inputs []string) error {
 		case err == nil:
 			mode = info.Mode().Perm()
 		}
+		existed := err == nil
 		m := move{filepath.Join(filepath.Dir(path), ".kgen-"+rand.Text()), path}
 		moves = append(moves, m)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(m.from, file.Content, mode)); err != nil {
 			return cannotWrite(file.Path, err)
+		}
+		if existed {
+			_ = os.Chmod(m.from, mode) // undoes the umask, where the file system has modes
 		}
 	}
 	for _, m := range moves {

@@ -22,28 +22,8 @@ import (
 	"kgen/internal/layer"
 )
 
-// Stream prints resources as kustomize does. Unlike kustomize's, its error does not show one.
-func Stream(resources resmap.ResMap) ([]byte, error) {
-	docs := make([][]byte, resources.Size())
-	for i, r := range resources.Resources() {
-		var err error
-		if docs[i], err = r.AsYAML(); err != nil {
-			return nil, unprintable(r)
-		}
-	}
-	return bytes.Join(docs, []byte("---\n")), nil
-}
-
-func unprintable(r *resource.Resource) error {
-	return diag.Errorf(diag.Pos{}, "%s cannot be printed: it is not valid JSON data", layer.IDOf(&r.RNode)).
-		WithHint("look for a duplicate key, a key that is not a string, or .nan or .inf")
-}
-
 // Split returns the files that kustomize writes when its output is the directory dir.
 func Split(resources resmap.ResMap, dir string, private bool) ([]File, error) {
-	if _, err := Stream(resources); err != nil {
-		return nil, err
-	}
 	c := &collector{dir: filepath.Clean(dir), private: private, names: map[string]bool{}}
 	err := build.MakeWriter(c).WriteIndividualFiles(dir, resources)
 	return c.files, err
@@ -88,7 +68,7 @@ func Prepared(resources resmap.ResMap) ([]File, error) {
 		taken[name] = true
 		content, err := rereadable(r)
 		if err != nil {
-			return nil, unprintable(r)
+			return nil, err
 		}
 		files, k.Resources = append(files, File{Path: name, Content: content}), append(k.Resources, name)
 	}
@@ -107,12 +87,19 @@ func rereadable(r *resource.Resource) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if again, err := resource.NewFactory(nil).FromBytes(content); err == nil {
-		if reprinted, err := again.AsYAML(); err == nil && bytes.Equal(reprinted, content) {
-			return content, nil
+	asJSON, err := r.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	for _, candidate := range [][]byte{content, asJSON} {
+		if again, err := resource.NewFactory(nil).FromBytes(candidate); err == nil {
+			if reprinted, err := again.AsYAML(); err == nil && bytes.Equal(reprinted, content) {
+				return candidate, nil
+			}
 		}
 	}
-	return r.MarshalJSON()
+	return nil, diag.Errorf(diag.Pos{}, "%s cannot be prepared: kustomize would not read it back as it is", layer.IDOf(&r.RNode)).
+		WithHint("it unpacks a kind that ends in List and has items, and refuses null list items; use kgen build")
 }
 
 // keepBuildMetadata stops kustomize from removing or overwriting what buildMetadata recorded.

@@ -46,8 +46,10 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 		killGroup(cmd.Process)
 	}
 	switch {
-	case ctx.Err() != nil:
+	case out.limit == 0 && ctx.Err() != nil:
 		return nil, errOut.bytes(), context.Cause(ctx)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
 	case errors.Is(err, exec.ErrWaitDelay):
 		// What it left running may not have finished printing, so the output cannot be trusted.
 		err = errors.New("it left a process running that holds its output open")

@@ -14,9 +14,9 @@ type naming struct {
 	unknown                   bool // they may rename in ways that only a build can tell
 }
 
-// SameNames reports whether resources that leave the visits a and b with one id are certain to
-// still have one id where the two paths meet.
-func SameNames(a, b *Visit) bool {
+// SameNames reports whether resources that leave the visits a and b with one id still have one
+// id where the two paths meet. It is not certain if they pass something that could rename them.
+func SameNames(a, b *Visit) (same, certain bool) {
 	aboveA := map[*Visit]bool{}
 	for v := a.Parent; v != nil; v = v.Parent {
 		aboveA[v] = true
@@ -26,10 +26,12 @@ func SameNames(a, b *Visit) bool {
 		meet = meet.Parent
 	}
 	if meet == nil {
-		return false
+		return false, true
 	}
-	first := namingBetween(a, meet)
-	return !first.unknown && first == namingBetween(b, meet)
+	first, second := namingBetween(a, meet), namingBetween(b, meet)
+	certain = !first.unknown && !second.unknown
+	first.unknown, second.unknown = false, false
+	return first == second, certain
 }
 
 func namingBetween(v, top *Visit) (n naming) {

@@ -27,6 +27,8 @@ type Visit struct {
 	Configs    map[layer.Role][]*Config
 	Patches    []Patch // what is left of the layer's for resources
 
+	// Rewritten marks the roles whose configs are no longer just what the layer's own files say.
+	Rewritten map[layer.Role]bool
 	// Unseen is set if a directory of configs could not be built.
 	Unseen bool
 	// Overrides are the places that changed a config or a chart of this visit, or removed one.

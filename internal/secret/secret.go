@@ -2,12 +2,8 @@
 package secret
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"maps"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,11 +18,15 @@ const Hidden = "***"
 // parts of ordinary words, so it is hidden only as a whole, quoted value.
 const minLength = 4
 
+// window is how much of a long value gives it away, when YAML has folded it or something has cut it.
+const window = 12
+
 // Set is the secret values seen so far. The zero Set is empty, and safe for concurrent use.
 type Set struct {
 	mu        sync.Mutex
 	values    []string // not yet in spellings
 	spellings map[string]bool
+	parts     map[string]bool // of values such as user:password
 }
 
 // Add records a value.
@@ -38,7 +38,7 @@ func (s *Set) Add(value string) {
 
 // AddResource records the values of a Secret, and ignores any other resource.
 func (s *Set) AddResource(node *yaml.RNode) {
-	if node.GetKind() != "Secret" {
+	if node.IsNilOrEmpty() || node.GetKind() != "Secret" {
 		return
 	}
 	for _, name := range []string{"data", "stringData"} {
@@ -63,7 +63,7 @@ func EachValue(node *yaml.Node, visit func(string)) {
 // spell works out, only when there is something to mask, each way in which a value may be quoted.
 func (s *Set) spell() {
 	if s.spellings == nil {
-		s.spellings = map[string]bool{}
+		s.spellings, s.parts = map[string]bool{}, map[string]bool{}
 	}
 	for _, value := range s.values {
 		forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
@@ -75,6 +75,10 @@ func (s *Set) spell() {
 			asGo := strconv.Quote(form)
 			s.spellings[string(asJSON[1:len(asJSON)-1])] = true
 			s.spellings[asGo[1:len(asGo)-1]] = true
+			s.spellings[strings.ReplaceAll(form, "'", "''")] = true
+			for part := range strings.FieldsFuncSeq(form, func(r rune) bool { return strings.ContainsRune(":@/=,;|", r) }) {
+				s.parts[part] = len(part) >= minLength && !strings.Contains(form, "\n")
+			}
 			for line := range strings.Lines(form) {
 				if line = strings.TrimSpace(line); len(line) >= minLength || line == strings.TrimSpace(form) {
 					s.spellings[line] = true
@@ -86,7 +90,7 @@ func (s *Set) spell() {
 	delete(s.spellings, "")
 }
 
-// Reveals reports whether value is a secret or holds one.
+// Reveals reports whether value is a secret, holds one, or is a delimited part of one.
 func (s *Set) Reveals(value string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,7 +100,7 @@ func (s *Set) Reveals(value string) bool {
 			return true
 		}
 	}
-	return false
+	return s.parts[value]
 }
 
 // Mask hides every recorded value in text: raw, escaped, and to or from base64.
@@ -104,61 +108,61 @@ func (s *Set) Mask(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spell()
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
-	for _, spelling := range slices.SortedFunc(maps.Keys(s.spellings), longestFirst) {
-		if len(spelling) >= minLength {
-			text = strings.ReplaceAll(text, spelling, Hidden)
-			continue
-		}
-		for _, quote := range []string{`"`, `'`, "`"} {
-			text = strings.ReplaceAll(text, quote+spelling+quote, quote+Hidden+quote)
+	hidden := make([]bool, len(text))
+	hide := func(start, length int) {
+		for i := range length {
+			hidden[start+i] = true
 		}
 	}
-	return text
+	windows := map[string][]int{}
+	for i := 0; i+window <= len(text); i++ {
+		windows[text[i:i+window]] = append(windows[text[i:i+window]], i)
+	}
+	for spelling := range s.spellings {
+		for i := 0; i+window <= len(spelling); i++ {
+			for _, start := range windows[spelling[i:i+window]] {
+				hide(start, window)
+			}
+			delete(windows, spelling[i:i+window])
+		}
+		for start := 0; len(spelling) < window; start++ {
+			found := strings.Index(text[start:], spelling)
+			if found < 0 {
+				break
+			}
+			if start += found; len(spelling) >= minLength || quoted(text, start, start+len(spelling)) {
+				hide(start, len(spelling))
+			}
+		}
+	}
+	offset := 0
+	for line := range strings.Lines(text) { // the short last line of a folded value
+		if rest := strings.Trim(line, " \t\r\n\"'"); rest != "" && len(rest) < window && s.endsValue(rest) {
+			hide(offset+strings.Index(line, rest), len(rest))
+		}
+		offset += len(line)
+	}
+
+	var masked strings.Builder
+	for i := range len(text) {
+		if !hidden[i] {
+			masked.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			masked.WriteString(Hidden)
+		}
+	}
+	return masked.String()
 }
 
-// dumps are the ways in which kustomize's errors print a resource, a config or a Go value.
-var dumps = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`(?s)(: node contents:|nodes unequal:|number of entries:|\*\*\*\* Too many possible).*`), ""},
-	{regexp.MustCompile("(?s) with config: `.*`"), ""},
-	{regexp.MustCompile(`map\[string\]interface \{\}\{.*\}|map\[.*\]`), "{...}"},
-	{regexp.MustCompile(` &\{0x.*?\}:`), ":"},
-	{regexp.MustCompile(`resid\.ResId\{.*?Kind:"(.*?)".*?Name:(".*?").*?\}`), "$1 $2"},
-	{regexp.MustCompile("cannot (unmarshal|decode) (!!\\w+) `.*?`"), "cannot $1 $2"},
-	{regexp.MustCompile(`(?s)(invalid utf8 bytes ?:).*`), "invalid UTF-8"},
+func quoted(text string, start, end int) bool {
+	return start > 0 && end < len(text) && text[start-1] == text[end] && strings.IndexByte("\"'`", text[end]) >= 0
 }
 
-// WithoutDumps replaces each resource that an error of kustomize's prints by its kind and name.
-// That protects values which no Set knows.
-func WithoutDumps(text string) string {
-	var out strings.Builder
-	for {
-		start := strings.Index(text, `{"`)
-		if start < 0 {
-			break
+func (s *Set) endsValue(rest string) bool {
+	for spelling := range s.spellings {
+		if len(spelling) > window && strings.HasSuffix(spelling, rest) {
+			return true
 		}
-		var object struct {
-			Kind     any
-			Metadata any
-		}
-		decoder := json.NewDecoder(strings.NewReader(text[start:]))
-		out.WriteString(text[:start])
-		if decoder.Decode(&object) != nil {
-			text = "{...}"
-			break
-		}
-		metadata, _ := object.Metadata.(map[string]any)
-		kind, _ := object.Kind.(string)
-		name, _ := metadata["name"].(string)
-		out.WriteString("{" + strings.TrimSpace(kind+" "+name+" ...") + "}")
-		text = text[start+int(decoder.InputOffset()):]
 	}
-	text = out.String() + text
-	for _, dump := range dumps {
-		text = dump.pattern.ReplaceAllString(text, dump.with)
-	}
-	return strings.TrimSpace(text)
+	return false
 }

@@ -5,15 +5,15 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/diag"
 	"kgen/internal/secret"
 	"kgen/internal/source"
 )
@@ -47,6 +47,9 @@ func Plaintexts(text source.Text) []string {
 // placeholder depends only on the ciphertext, so it changes when the value does and reveals nothing.
 func Placeholders(text source.Text) ([]*yaml.RNode, error) {
 	docs, err := text.Documents()
+	if err != nil && strings.HasPrefix(diag.At(text.Start, err).Message, source.InvalidYAML) && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(text.Start.File)) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, ErrOpaque
 	}
@@ -81,7 +84,7 @@ func hidesIdentity(node *yaml.RNode) bool {
 	return slices.ContainsFunc(needed, func(value string) bool { return strings.HasPrefix(value, ciphertextPrefix) })
 }
 
-// replace keeps each value's type, which SOPS records, so that the resource stays valid.
+// replace makes even numbers and booleans strings, which cannot pass for real values.
 func replace(node *yaml.Node, encode bool) {
 	for _, child := range node.Content {
 		replace(child, encode)
@@ -90,14 +93,9 @@ func replace(node *yaml.Node, encode bool) {
 		return
 	}
 	sum := sha256.Sum256([]byte(node.Value))
-	tag, value := yaml.NodeTagString, fmt.Sprintf("placeholder-%x", sum[:6])
-	switch {
-	case encode:
+	value := fmt.Sprintf("placeholder-%x", sum[:6])
+	if encode {
 		value = base64.StdEncoding.EncodeToString([]byte(value))
-	case strings.HasSuffix(node.Value, "type:int]"), strings.HasSuffix(node.Value, "type:float]"):
-		tag, value = yaml.NodeTagInt, strconv.Itoa(int(binary.BigEndian.Uint16(sum[:])))
-	case strings.HasSuffix(node.Value, "type:bool]"):
-		tag, value = yaml.NodeTagBool, strconv.FormatBool(sum[0]%2 == 0)
 	}
-	*node = yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
+	*node = *yaml.NewStringRNode(value).YNode()
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -145,8 +146,13 @@ func (d *Disk) unreadable(path string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", d.Name(path), err)
 }
 
+var yamlInPath = regexp.MustCompile(`\n|: |":`)
+
 // Name spells an absolute path for messages: from the working directory, or by its repository.
 func (d *Disk) Name(path string) string {
+	if end := yamlInPath.FindStringIndex(path); end != nil { // a patch in a path's place may hold a secret
+		path = path[:end[0]] + "..."
+	}
 	if clone := d.CloneOf(path); clone != nil {
 		return clone.repo + "/" + filepath.ToSlash(strings.TrimPrefix(path, clone.Dir))
 	}

@@ -92,13 +92,16 @@ var syntaxError = regexp.MustCompile(`(?s)yaml: (?:unmarshal errors:\s+)?(?:line
 // quotedValue is how YAML errors cite the input.
 var quotedValue = regexp.MustCompile("(?s) ?`.*`| '.*'")
 
+// InvalidYAML starts the message of a problem with the syntax, rather than the content.
+const InvalidYAML = "invalid YAML: "
+
 // Explain rewords a parser's error, with its line and without the values that it quotes.
 func (t Text) Explain(err error) *diag.Error {
 	const shape = "each document must be a map with a kind and a metadata.name"
 	message := err.Error()
 	switch {
 	case bytes.IndexByte(t.Bytes, 0) >= 0:
-		return diag.Errorf(t.Start, "invalid YAML: the text holds NUL bytes").WithHint("save the file as UTF-8")
+		return diag.Errorf(t.Start, InvalidYAML+"the text holds NUL bytes").WithHint("save the file as UTF-8")
 	case strings.HasPrefix(message, "missing kind"):
 		return diag.Errorf(t.Start, "the document has no kind").WithHint(shape)
 	case strings.HasPrefix(message, "missing metadata.name"):
@@ -107,7 +110,7 @@ func (t Text) Explain(err error) *diag.Error {
 		where, _, _ := strings.Cut(message, " in object ")
 		return diag.Errorf(t.Start, "%s", where).WithHint("remove the empty list item, or give it a value")
 	case strings.HasPrefix(message, "invalid document separator"):
-		return diag.Errorf(t.Start, "invalid YAML: text follows a document separator").WithHint("put --- on a line of its own")
+		return diag.Errorf(t.Start, InvalidYAML+"text follows a document separator").WithHint("put --- on a line of its own")
 	}
 	if match := syntaxError.FindStringSubmatch(message); match != nil {
 		line, _ := strconv.Atoi(match[1])
@@ -116,7 +119,7 @@ func (t Text) Explain(err error) *diag.Error {
 			cause = quotedValue.ReplaceAllString(cause, "")
 		}
 		cause, _, _ = strings.Cut(cause, "map[")
-		return diag.Errorf(t.At(line), "invalid YAML: %s", cause).WithHint("check the indentation and quoting near this line")
+		return diag.Errorf(t.At(line), InvalidYAML+"%s", cause).WithHint("check the indentation and quoting near this line")
 	}
 	return diag.Errorf(t.Start, "the document is not a Kubernetes object").WithHint(shape)
 }

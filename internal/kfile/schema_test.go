@@ -1,0 +1,137 @@
+package kfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"sigs.k8s.io/yaml"
+)
+
+var update = flag.Bool("update", false, "rewrite the JSON Schema")
+
+const schemaPath = "../../docs/kustomization.schema.json"
+
+type schema = map[string]any
+
+// descriptions are shown by editors, for kgen's own fields.
+var descriptions = map[string]string{
+	"sources":           "Groups of resources with a behavior, loaded after resources.",
+	"onCollision":       "What to do when two entries yield a resource with the same id.",
+	"missingPathEntry":  "Patch only where each of these JSON pointers is absent or null.",
+	"existingPathEntry": "Patch only where each of these JSON pointers is present.",
+	"createMissingPath": "Let add create the absent maps and lists on its way.",
+	"ignoreMissingPath": "Let remove and replace of an absent path do nothing.",
+	"requireMatch":      "Fail if the patch selects nothing.",
+}
+
+func schemaOf(t reflect.Type) schema {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	pointer, outcome := schema{"type": "string", "pattern": "^/"}, schema{"enum": outcomes}
+	switch t {
+	case reflect.TypeFor[Behavior]():
+		return schema{"enum": Behaviors}
+	case reflect.TypeFor[Policy]():
+		return closed(schema{"default": outcome, "kinds": schema{"type": "object", "additionalProperties": outcome}})
+	case reflect.TypeFor[pointers]():
+		return schema{"anyOf": []schema{pointer, {"type": "array", "items": pointer}}}
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return schema{"type": "string"}
+	case reflect.Bool:
+		return schema{"type": "boolean"}
+	case reflect.Interface:
+		return schema{}
+	case reflect.Slice:
+		return schema{"type": []string{"array", "null"}, "items": schemaOf(t.Elem())}
+	case reflect.Map:
+		return schema{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem())}
+	case reflect.Struct:
+		properties := schema{}
+		for name, field := range jsonFields(t) {
+			property := schemaOf(field)
+			if properties[name] = property; descriptions[name] != "" {
+				property["description"] = descriptions[name]
+			}
+		}
+		object := closed(properties)
+		if t == reflect.TypeFor[entry]() {
+			object["required"] = []string{"source"}
+			return schema{"anyOf": []schema{{"type": "string"}, object}}
+		}
+		return object
+	default:
+		return schema{"type": "integer"}
+	}
+}
+
+func closed(properties schema) schema {
+	return schema{"type": "object", "properties": properties, "additionalProperties": false}
+}
+
+func TestSchemaFollowsTheTypes(t *testing.T) {
+	root := schemaOf(reflect.TypeFor[fields]())
+	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "A kustomization file with kgen's fields"
+	want, _ := json.MarshalIndent(root, "", "  ")
+	want = append(want, '\n')
+	if *update {
+		if err := os.WriteFile(schemaPath, want, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, _ := os.ReadFile(schemaPath)
+	if diff := cmp.Diff(string(want), string(got)); diff != "" {
+		t.Errorf("run this test with -update:\n%s", diff)
+	}
+}
+
+func TestSchemaJudgesFiles(t *testing.T) {
+	compiled, err := jsonschema.NewCompiler().Compile(schemaPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	validate := func(content []byte) error {
+		data, _ := yaml.YAMLToJSON(content)
+		value, _ := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+		return compiled.Validate(value)
+	}
+	examples := 0
+	err = filepath.WalkDir("../../docs/examples", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != "kustomization.yaml" {
+			return err
+		}
+		examples++
+		content, err := os.ReadFile(path)
+		if err := validate(content); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+		return err
+	})
+	if err != nil || examples == 0 {
+		t.Errorf("found %d examples: %v", examples, err)
+	}
+	if err := validate([]byte("resources: [a, {source: b, behavior: merge}]\nonCollision: {kinds: {A: error}}")); err != nil {
+		t.Error(err)
+	}
+	for _, wrong := range []string{
+		"resources: [{behavior: merge}]",
+		"sources: [{behavior: error}]",
+		"onCollision: {default: upsert}",
+		"patches: [{target: {missingPath: /a}}]",
+		"patches: [{target: {missingPathEntry: [a]}}]",
+	} {
+		if validate([]byte(wrong)) == nil {
+			t.Errorf("the schema accepts %q", wrong)
+		}
+	}
+}
