@@ -16,7 +16,7 @@ import (
 )
 
 func (l *reading) readPatches() {
-	for i, item := range l.File.Plain.PatchesStrategicMerge {
+	for i, item := range l.File.Plain.PatchesStrategicMerge { //nolint:staticcheck // deprecated, and still in use
 		p := &layer.Patch{Patch: kfile.Patch{Field: kfile.PatchesStrategicMerge, Index: i}}
 		p.Pos = l.File.Pos(p.Field, i)
 		var ok bool

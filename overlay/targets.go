@@ -51,7 +51,7 @@ func (r *Reader) Targets(dir string) ([]string, error) {
 }
 
 func (r *Reader) findLayers(top string) ([]*reading, error) {
-	var found []*reading
+	var dirs []string
 	names := konfig.RecognizedKustomizationFileNames()
 	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -60,11 +60,12 @@ func (r *Reader) findLayers(top string) ([]*reading, error) {
 		case entry.IsDir() && path != top && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case !entry.IsDir() && slices.Contains(names, entry.Name()) && !output.IsPrepared(filepath.Dir(path)):
-			found = append(found, r.open(filepath.Dir(path)))
+			dirs = append(dirs, filepath.Dir(path))
 		}
 		return nil
 	})
-	return found, err
+	slices.Sort(dirs)
+	return r.openAll(slices.Compact(dirs)), err
 }
 
 // localLayers opens the directories that the layer names, without fetching anything.

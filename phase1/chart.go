@@ -105,7 +105,7 @@ func oneChart(upper chartEntry, fitting []*chart) error {
 	}
 	problem := diag.Errorf(upper.pos(), "the chart %q fits several charts below it", upper.spec().Name)
 	for _, c := range fitting {
-		problem.WithNote("%s: declares the release %q", c.history[0].pos(), c.spec().ReleaseName)
+		problem = problem.WithNote("%s: declares the release %q", c.history[0].pos(), c.spec().ReleaseName)
 	}
 	return problem.WithHint("choose one by its releaseName or namespace")
 }

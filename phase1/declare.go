@@ -17,7 +17,7 @@ import (
 )
 
 // declareConfigs reads a layer's configs, and returns those that do not override a lower one.
-func (r *resolver) declareConfigs(v *resolved.Visit, lower []*config) (added []*config) {
+func (r *resolver) declareConfigs(v *resolved.Visit, lower *reach) (added []*config) {
 	for _, role := range layer.Roles {
 		declared := map[layer.ID]diag.Pos{}
 		for _, e := range v.Layer.Configs[role] {
@@ -76,12 +76,12 @@ func (r *resolver) buildDirectory(v *resolved.Visit, e layer.Entry) ([]*resource
 		return nil, diag.Errorf(e.Pos, "%s is a directory, and Resolve was given no function to build it", e.Path)
 	}
 	inner, err := Resolve(&overlay.Tree{Root: e.Layer}, r.build)
+	var built []*resource.Resource
+	if err == nil {
+		built, err = r.build(inner)
+	}
 	r.plan.Inputs = append(r.plan.Inputs, inner.Inputs...)
 	r.plan.Warnings = append(r.plan.Warnings, inner.Warnings...)
-	if err != nil {
-		return nil, err
-	}
-	built, err := r.build(inner)
 	if errors.Is(err, ErrNeedsPlugin) {
 		v.Unseen, r.unseen = true, true
 		r.warn(diag.Errorf(e.Pos, "cannot see the configs inside %s: a plugin must run to make them", e.Path).

@@ -9,9 +9,26 @@ import (
 	"kgen/internal/source"
 )
 
+// reach is the configs that one layer can change. It finds them by name, so that a layer which
+// overrides many does not search them all for each.
+type reach struct {
+	all    []*config
+	byName map[string][]*config // nil until needed, and after a patch that may have renamed one
+}
+
+func (r *reach) named(name string) []*config {
+	if r.byName == nil {
+		r.byName = map[string][]*config{}
+		for _, c := range r.all {
+			r.byName[c.id().Name] = append(r.byName[c.id().Name], c)
+		}
+	}
+	return r.byName[name]
+}
+
 func withID(configs []*config, id layer.ID) (found []*config) {
 	for _, c := range configs {
-		if !c.deleted() && text(c.value(), "metadata", "name") == id.Name && c.id().Key() == id.Key() {
+		if !c.deleted() && c.id().Key() == id.Key() {
 			found = append(found, c)
 		}
 	}
@@ -56,7 +73,7 @@ func fromOneFile(pos diag.Pos, what string, fitting []*config) error {
 	}
 	problem := diag.Errorf(pos, "%s fits %d different configs", what, len(places))
 	for _, place := range places {
-		problem.WithNote("%s: declares one", place)
+		problem = problem.WithNote("%s: declares one", place)
 	}
 	return problem.WithHint("choose one with the annotation `%s: <dir>`", baseAnnotation)
 }
@@ -70,7 +87,7 @@ func listConfigs(problem *diag.Error, configs []*config) *diag.Error {
 			note += fmt.Sprintf(", which %s deletes", c.history[len(c.history)-1].pos)
 		}
 		if len(problem.Notes) < most && !slices.Contains(problem.Notes, note) {
-			problem.WithNote("%s", note)
+			problem = problem.WithNote("%s", note)
 		}
 	}
 	return problem

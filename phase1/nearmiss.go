@@ -57,7 +57,7 @@ func (r *resolver) reportNearMisses(configs []*config) {
 			problem = diag.Errorf(m.pos, "the patch's target selects no %s config in or below this layer", m.id.Kind).
 				WithHint("correct the target")
 		}
-		listConfigs(problem, near)
+		problem = listConfigs(problem, near)
 		if r.unseen || m.patch != nil && !m.patch.RequireMatch {
 			r.warn(problem)
 		} else {

@@ -15,17 +15,20 @@ import (
 )
 
 // patch applies p to the configs that it is for, and returns what is left of it for resources.
-func (r *resolver) patch(v *resolved.Visit, p *layer.Patch, configs []*config) (resolved.Patch, error) {
+func (r *resolver) patch(v *resolved.Visit, p *layer.Patch, configs *reach) (resolved.Patch, error) {
 	left := resolved.Patch{Patch: p}
 	if p.Target != nil {
 		left.Docs = p.Docs
 		var err error
-		left.HitsConfig, err = r.patchByTarget(v, p, configs)
+		left.HitsConfig, err = r.patchByTarget(v, p, configs.all)
+		if left.HitsConfig {
+			configs.byName = nil
+		}
 		return left, err
 	}
 	for _, doc := range p.Docs {
 		id := layer.IDOf(doc.Node)
-		fitting := withID(configs, id)
+		fitting := withID(configs.named(id.Name), id)
 		if len(fitting) == 0 {
 			r.misses = append(r.misses, miss{visit: v, pos: doc.Pos(), id: id})
 			left.Docs = append(left.Docs, doc)

@@ -8,16 +8,19 @@ import (
 )
 
 // redeclare lets upper override the lower configs of its identity, and reports whether it did.
-func (r *resolver) redeclare(upper *config, lower []*config) (bool, error) {
+func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 	written, id := upper.value(), upper.id()
 	asked := annotationText(written, overrideAnnotation)
 	upper.history[0].value = withoutAnnotations(written, overrideAnnotation, baseAnnotation)
 	if asked == "none" || asked == "" && upper.role != layer.Generator {
 		return false, nil
 	}
-	sameKind := slices.DeleteFunc(slices.Clone(lower), func(c *config) bool {
-		return c.deleted() || c.role != upper.role || text(c.value(), "kind") != id.Kind
-	})
+	ofKind := func(configs []*config) []*config {
+		return slices.DeleteFunc(slices.Clone(configs), func(c *config) bool {
+			return c.deleted() || c.role != upper.role || c.id().Kind != id.Kind
+		})
+	}
+	sameKind := ofKind(lower.named(id.Name))
 	candidates, err := belowBase(upper.visit.Layer, written, withID(sameKind, id))
 	if err != nil {
 		return false, err
@@ -35,6 +38,9 @@ func (r *resolver) redeclare(upper *config, lower []*config) (bool, error) {
 		}
 	}
 	if len(overridden) == 0 {
+		if asked != "" {
+			sameKind = ofKind(lower.all)
+		}
 		return false, r.overridesNothing(upper, asked, sameKind)
 	}
 	if err := fromOneFile(upper.pos(), "this "+id.String(), overridden); err != nil {

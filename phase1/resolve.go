@@ -15,7 +15,8 @@ import (
 )
 
 // BuildConfigs builds a directory that is listed under generators, transformers or validators.
-// Each resource must carry its origin, counted from that directory. The method Configs of
+// Each resource must carry its origin, counted from that directory. It may add to the plan's Inputs
+// and Warnings. The method Configs of
 // phase2.Builder makes such a function.
 type BuildConfigs func(*Plan) ([]*resource.Resource, error)
 
@@ -111,14 +112,15 @@ func (r *resolver) visit(v *resolved.Visit, s scope) scope {
 		s = scope{append(s.configs, side.configs...), append(s.charts, side.charts...)}
 	}
 	s.charts = append(s.charts, r.declareCharts(v, s.charts)...)
-	s.configs = append(s.configs, r.declareConfigs(v, s.configs)...)
+	s.configs = append(s.configs, r.declareConfigs(v, &reach{all: s.configs})...)
 	for _, e := range l.Components {
 		component := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
 		v.Components = append(v.Components, component)
 		s = r.visit(component, s)
 	}
+	configs := &reach{all: s.configs}
 	for _, p := range l.Patches {
-		left, err := r.patch(v, p, s.configs)
+		left, err := r.patch(v, p, configs)
 		if r.check(v, err) && (len(left.Docs) > 0 || !left.HitsConfig || p.Target != nil) {
 			v.Patches = append(v.Patches, left)
 		}

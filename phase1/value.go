@@ -66,7 +66,7 @@ func (a author) sign(plain any, node *yaml.Node, line int) any {
 // signDocument returns the value of content, with the lines of doc.
 func signDocument(writer *layer.Layer, content *yaml.RNode, doc source.Document) (value object, err error) {
 	defer diag.Recover(doc.Pos(), &err)
-	data, err := content.MarshalJSON()
+	data, err := content.Copy().MarshalJSON() // printing touches nodes, which other builds share
 	if err != nil {
 		return nil, doc.Text.Explain(err)
 	}

@@ -100,7 +100,7 @@ func nearMatches(m resmap.ResMap, id layer.ID) []*resource.Resource {
 func withResources(problem *diag.Error, v *resolved.Visit, resources []*resource.Resource) *diag.Error {
 	const most = 5
 	for _, r := range resources[:min(len(resources), most)] {
-		problem.WithNote("%s: has %s, apiVersion %s", definedAt(layer.Entry{Layer: v.Includer().Layer}, r), layer.IDOf(&r.RNode), r.GetApiVersion())
+		problem = problem.WithNote("%s: has %s, apiVersion %s", definedAt(layer.Entry{Layer: v.Includer().Layer}, r), layer.IDOf(&r.RNode), r.GetApiVersion())
 	}
 	return problem
 }

@@ -53,11 +53,11 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 	return func(plan *phase1.Plan) ([]*resource.Resource, error) {
 		run := b.newBuild(plan)
-		run.warnings = nil // phase one has them already
 		if b.options.Keyless && run.needsPlugin() {
 			return nil, phase1.ErrNeedsPlugin
 		}
 		configs, err := run.execute(ctx, (*lowering).buildConfigs)
+		plan.Inputs, plan.Warnings = run.inputs, run.warnings
 		if err != nil {
 			return nil, err
 		}

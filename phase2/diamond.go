@@ -81,7 +81,7 @@ func (d diamonds) snapshot(v *resolved.Visit, before map[identity]bool) kust.Ste
 			d.snapshots[v] = append(d.snapshots[v], &ancestor{v, r, r.DeepCopy(), history(r), before[identityOf(r.OrgId())]})
 		}
 		if d.firstVisit[v.Layer] != v {
-			for i, variable := range v.Layer.File.Plain.Vars {
+			for i, variable := range v.Layer.File.Plain.Vars { //nolint:staticcheck // deprecated, and still in use
 				target := resid.NewResId(variable.ObjRef.GVK(), variable.ObjRef.Name)
 				for _, r := range m.GetMatchingResourcesByAnyId(target.GvknEquals) {
 					d.varTargets[r] = v.Layer.File.Pos("vars", i)
@@ -95,7 +95,7 @@ func (d diamonds) snapshot(v *resolved.Visit, before map[identity]bool) kust.Ste
 // dropRepeatedVars lets a shared layer declare its vars once, as kustomize demands.
 func (d diamonds) dropRepeatedVars(v *resolved.Visit, k *types.Kustomization) {
 	if d.shared[v.Layer] && d.firstVisit[v.Layer] != v {
-		k.Vars = nil
+		k.Vars = nil //nolint:staticcheck // deprecated, and still in use
 	}
 }
 

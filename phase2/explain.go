@@ -72,7 +72,7 @@ func (l *lowering) explain(failure kust.Failure) error {
 		for _, r := range l.renames {
 			if strings.Contains(cause, r.to.Kind+".") && strings.Contains(cause, r.to.Name) {
 				problem.Pos = r.pos
-				problem.WithNote("this patch turns %s into %s", r.from, r.to)
+				problem = problem.WithNote("this patch turns %s into %s", r.from, r.to)
 			}
 		}
 		return &collisionError{v.Locate(problem.WithHint("two resources end up with one id; check the patches and transformers that rename them"))}

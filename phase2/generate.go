@@ -78,7 +78,7 @@ func (b *build) explainRun(g *generator, err error) error {
 	}
 	problem := g.errorf("failed: %v", err).WithHint("run `kgen plan` to see the config that it was given")
 	if _, ok := errors.AsType[timeoutError](err); ok {
-		problem.WithHint("raise --timeout, or check what it is waiting for")
+		problem = problem.WithHint("raise --timeout, or check what it is waiting for")
 	}
 	if log := strings.TrimSpace(string(g.log)); log != "" {
 		problem.Notes = append([]string{b.Mask(log)}, problem.Notes...)

@@ -37,7 +37,7 @@ func (b *build) prepareHelm(g *generator, pullsInto string, render func() error)
 	helm := b.options.helm()
 	switch {
 	case !helm.Enabled && b.options.Keyless:
-		b.skip(g, "Helm is not enabled").WithHint("pass --enable-helm to render it")
+		b.skip(g, "Helm is not enabled", "pass --enable-helm to render it")
 		return nil
 	case !helm.Enabled:
 		return g.errorf("needs Helm, and that is not enabled").WithHint("pass --enable-helm")

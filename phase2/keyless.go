@@ -12,11 +12,9 @@ import (
 )
 
 // skip notes that a keyless build lacks some of a generator's output.
-func (b *build) skip(g *generator, reason string) *diag.Error {
-	warning := diag.Errorf(g.pos, "a keyless build leaves out what %s generates: %s", g.ID, reason)
+func (b *build) skip(g *generator, reason, hint string) {
 	b.partial[g.visit] = true
-	b.warn(warning)
-	return warning
+	b.warn(diag.Errorf(g.pos, "a keyless build leaves out what %s generates: %s", g.ID, reason).WithHint("%s", hint))
 }
 
 // generatePlaceholders stands in for a plugin, with the resources of the SOPS files that it names.
@@ -26,26 +24,26 @@ func (b *build) generatePlaceholders(g *generator, c *resolved.Config) error {
 	for _, input := range c.Inputs {
 		printsFile := c.Kind == "ksops" && input.Field == "files"
 		if c.Decrypts && !printsFile {
-			b.skip(g, "it builds a Secret from the content of "+input.Writer.Name(input.Path))
+			b.skip(g, "it builds a Secret from the content of "+input.Writer.Name(input.Path), "")
 			continue
 		}
 		text, err := input.Writer.LoadYAML(input.Path)
 		if err != nil {
-			if printsFile {
-				b.skip(g, diag.At(g.pos, err).Message).Hint = diag.At(g.pos, err).Hint
+			if problem := diag.At(g.pos, err); printsFile {
+				b.skip(g, problem.Message, problem.Hint)
 			}
 			continue
 		}
 		found, err := resourcesOf(text, printsFile)
 		if errors.Is(err, sops.ErrOpaque) {
-			b.skip(g, "in "+text.Start.File+", "+err.Error()).WithHint("encrypt only values, with SOPS's encrypted_regex")
+			b.skip(g, "in "+text.Start.File+", "+err.Error(), "encrypt only values, with SOPS's encrypted_regex")
 		} else if err != nil {
 			return err
 		}
 		nodes = append(nodes, found...)
 	}
 	if len(nodes) == 0 && len(b.warnings) == warned && !c.Decrypts {
-		b.skip(g, "its plugin does not run")
+		b.skip(g, "its plugin does not run", "")
 	}
 	return g.accept(nodes)
 }

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
@@ -21,6 +23,8 @@ import (
 
 // lowerPatches turns each patch into a step in its place. The step picks the resources and words
 // the errors; kustomize's own code changes them.
+//
+//nolint:staticcheck // two of the fields are deprecated, and still in use
 func (l *lowering) lowerPatches(v *resolved.Visit, k *types.Kustomization) {
 	k.PatchesStrategicMerge, k.Patches, k.PatchesJson6902 = nil, nil, nil
 	var merges []resolved.Patch // kustomize runs that whole field as one transformer
@@ -70,6 +74,13 @@ func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolve
 
 func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
 	patch := &resource.Resource{RNode: *doc.Node.Copy()}
+	if p.HitsConfig { // kgen's annotations were for the config
+		for name := range patch.GetAnnotations() {
+			if strings.HasPrefix(name, "kgen/") {
+				_ = errors.Join(patch.PipeE(yaml.ClearAnnotation(name)), yaml.ClearEmptyAnnotations(&patch.RNode))
+			}
+		}
+	}
 	if p.Options.AllowNameChange {
 		patch.AllowNameChange()
 	}
@@ -184,10 +195,12 @@ func (l *lowering) jsonPatch(p resolved.Patch, r *resource.Resource) (err error)
 
 // plainOps works out the standard operations that a patch amounts to on r.
 func plainOps(p resolved.Patch, r *resource.Resource) ([]jsonptr.Op, error) {
-	seen := r
-	if p.Field == kfile.Patches { // the annotations that kustomize will have added by then
-		seen = r.DeepCopy()
-		seen.StorePreviousId()
+	seen := r.DeepCopy()
+	if p.Field == kfile.Patches { // by then kustomize will have added annotations
+		_ = seen.PipeE(yaml.LookupCreate(yaml.MappingNode, "metadata", "annotations"))
+	}
+	for _, name := range []string{"previousNames", "previousNamespaces", "previousKinds"} { // these grow with every patch
+		_ = seen.PipeE(yaml.Lookup("metadata", "annotations"), yaml.Clear("internal.config.kubernetes.io/"+name))
 	}
 	doc, err := seen.MarshalJSON()
 	if err != nil {

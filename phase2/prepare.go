@@ -38,7 +38,7 @@ type generator struct {
 func (g *generator) errorf(format string, args ...any) *diag.Error {
 	problem := diag.Errorf(g.pos, "%s "+format, append([]any{g.ID}, args...)...)
 	for _, pos := range g.overrides {
-		problem.WithNote("%s: overrides its config", pos)
+		problem = problem.WithNote("%s: overrides its config", pos)
 	}
 	return problem
 }
@@ -51,7 +51,6 @@ func (b *build) prepare() error {
 			problems = append(problems, v.Locate(err))
 		}
 	}
-	needsSchema := false
 	for v := range b.root.All() {
 		b.partial[v] = v.Unseen
 		for _, chart := range v.Charts {
@@ -63,13 +62,9 @@ func (b *build) prepare() error {
 		for _, c := range slices.Concat(v.Configs[layer.Transformer], v.Configs[layer.Validator]) {
 			check(v, b.checkTransformer(v, c))
 		}
-		needsSchema = needsSchema || slices.ContainsFunc(v.Patches, func(p resolved.Patch) bool { return len(p.Docs) > 0 })
 	}
 	if len(b.jobs) > 0 {
 		problems = append(problems, b.root.Layer.BrokenFiles()...)
-		if needsSchema && len(problems) == 0 && !b.hasCustomSchema() {
-			go func() { kust.Share()() }() // parse it while the plugins wait
-		}
 	}
 	return errors.Join(problems...)
 }

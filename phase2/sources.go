@@ -154,7 +154,7 @@ func (j *joiner) admit(next *member) error {
 	if len(matches) > 1 {
 		problem := diag.Errorf(s.Pos, "cannot %s %s: %d resources fit", s.Behavior, id, len(matches))
 		for _, match := range matches {
-			problem.WithNote("%s: has %s", definedAt(match.side.Entry, match.Resource), layer.IDOf(&match.RNode))
+			problem = problem.WithNote("%s: has %s", definedAt(match.side.Entry, match.Resource), layer.IDOf(&match.RNode))
 		}
 		return problem.WithHint("give it the present name and namespace of one of them")
 	}

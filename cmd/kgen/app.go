@@ -77,7 +77,7 @@ func onUsageError(cmd *cli.Context, err error, _ bool) error {
 			names = append(names, flag.Names()[0])
 		}
 		if closest := diag.Closest(name, names); closest != "" {
-			problem.WithHint("did you mean %s?", dashed(closest))
+			problem = problem.WithHint("did you mean %s?", dashed(closest))
 		}
 	}
 	return exitError{exitUsage, problem}

@@ -35,15 +35,19 @@ func runBuild(s *session, cmd *cli.Context) error {
 	if len(args) == 0 {
 		args = []string{"."}
 	}
+	_, isPattern := cutPattern(args[0])
+	many := len(args) > 1 || isPattern
+	if many {
+		tuneForManyTargets()
+	}
 	targets, err := s.expand(args)
 	if err != nil {
 		return err
 	}
-	_, isPattern := cutPattern(args[0])
 	switch {
 	case out == "" && len(targets) > 1:
 		return usageErrorf("%d targets need a folder for their output: pass -o OUT", len(targets))
-	case out != "" && (len(args) > 1 || isPattern):
+	case out != "" && many:
 		return s.buildMany(targets, out)
 	}
 	return s.buildOne(targets[0], out)

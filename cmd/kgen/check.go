@@ -38,6 +38,7 @@ Examples:
 }
 
 func runCheck(s *session, cmd *cli.Context) error {
+	tuneForManyTargets()
 	var named, files []string
 	for _, arg := range arguments(cmd) {
 		_, isPattern := cutPattern(arg)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -64,13 +63,6 @@ func run(args []string) int {
 			c.print("kgen: interrupted\n")
 			return exitSignal + int(received.(syscall.Signal))
 		}
-	}
-}
-
-// tuneGC trades some memory for time: a build allocates much and keeps little.
-func tuneGC() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
 	}
 }
 

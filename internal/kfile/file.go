@@ -82,7 +82,7 @@ func Parse(text source.Text) (file *File, err error) {
 		f.readEntries(all),
 		f.readPolicy(all.OnCollision),
 		f.readPatches(Patches, all.Patches, &f.Plain.Patches),
-		f.readPatches(PatchesJSON6902, all.PatchesJSON6902, &f.Plain.PatchesJson6902),
+		f.readPatches(PatchesJSON6902, all.PatchesJSON6902, &f.Plain.PatchesJson6902), //nolint:staticcheck // deprecated, and still in use
 	)
 	f.Deprecations = *f.Plain.CheckDeprecatedFields()
 	f.Plain.FixKustomization()
@@ -145,7 +145,7 @@ func (f *File) readEntries(all fields) (problems []error) {
 		f.Entries = append(f.Entries, Entry{e.Source, e.Behavior, f.Pos("resources", i)})
 		f.Plain.Resources = append(f.Plain.Resources, e.Source)
 	}
-	for i, path := range all.Bases {
+	for i, path := range all.Bases { //nolint:staticcheck // deprecated, and still in use
 		f.Entries = append(f.Entries, Entry{path, "", f.Pos("bases", i)})
 	}
 	for i, g := range all.Sources {

@@ -1,8 +1,11 @@
 package kust
 
 import (
+	"errors"
 	"sync"
 
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -49,6 +52,9 @@ func Share() (release func()) {
 
 var parsing sync.Mutex
 
+// ExpectSchema starts parsing the built-in schema in the background, since that is most of a small build.
+var ExpectSchema = sync.OnceFunc(func() { go parse() })
+
 // parse lets one caller at a time ask for the write lock, so that the others do not queue for it
 // behind builds that have started meanwhile.
 func parse() {
@@ -60,9 +66,35 @@ func parse() {
 	if !parsed {
 		schema.Lock()
 		defer schema.Unlock()
-		openapi.Schema()
+		warmUp()
 		schema.parsed = true
 	}
+}
+
+// warmUp parses the schema and, beside that, kustomize's default transformer settings, which it
+// reads once per process during the first build. A build cannot start while the schema is being
+// parsed, so an empty one starts first and sets the parsing off.
+func warmUp() {
+	var parser sync.WaitGroup
+	files := onRead{filesys.MakeFsInMemory(), "/start", func() { parser.Go(func() { openapi.Schema() }) }}
+	_ = errors.Join(files.WriteFile("/kustomization.yaml", []byte("resources: [start]")), files.WriteFile(files.path, nil))
+	_, _ = krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
+	parser.Wait()
+	openapi.Schema() // in case that build failed
+}
+
+// onRead is a file system that calls action when path is read.
+type onRead struct {
+	filesys.FileSystem
+	path   string
+	action func()
+}
+
+func (f onRead) ReadFile(path string) ([]byte, error) {
+	if path == f.path {
+		f.action()
+	}
+	return f.FileSystem.ReadFile(path)
 }
 
 // IsKubernetesKind reports whether a kind is one of Kubernetes' own.

@@ -56,7 +56,7 @@ func (p *Patch) Failed(index int, subject ID, err error) *diag.Error {
 	problem := diag.Errorf(pos, "patch fails on %s: %v", subject, err)
 	problem.Cause = err
 	if pos.File != p.Pos.File {
-		problem.WithNote("%s: the patch is listed here", p.Pos)
+		problem = problem.WithNote("%s: the patch is listed here", p.Pos)
 	}
 	if missing, ok := errors.AsType[*jsonptr.MissingError](err); ok && missing.Option != "" {
 		return problem.WithHint("correct the path, or give the patch `options: {%s: true}`", missing.Option)

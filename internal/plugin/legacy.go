@@ -137,12 +137,15 @@ func (p *Plugin) runLegacy(ctx context.Context) (Output, error) {
 	command := p.command
 	command.Args = append([]string{file.Name()}, command.Args...)
 	command.Env = []string{"KUSTOMIZE_PLUGIN_CONFIG_ROOT=" + command.Dir}
+	var log []byte
 	if variable := "KUSTOMIZE_PLUGIN_CONFIG_STRING=" + string(p.config); len(variable) <= maxVariable {
 		command.Env = append(command.Env, variable)
+	} else {
+		log = []byte("KUSTOMIZE_PLUGIN_CONFIG_STRING is left out, because the config is too long for a variable\n")
 	}
 	stdout, stderr, err := command.Run(ctx, nil)
-	if err == nil {
-		stderr = nil // as in kustomize
+	if err != nil { // as in kustomize, it is not shown otherwise
+		log = append(log, stderr...)
 	}
-	return Output{stdout, stderr}, err
+	return Output{stdout, log}, err
 }

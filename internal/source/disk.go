@@ -21,7 +21,7 @@ const maxFileSize = 64 << 20
 // Disk is one command's view of all input. It is safe for concurrent use.
 type Disk struct {
 	unrestricted bool
-	cwd          string
+	pwd, cwd     string   // the working directory as the shell spells it, and resolved
 	resolved     sync.Map // path → place
 	texts        sync.Map // resolved path → []byte, as UTF-8
 
@@ -40,6 +40,7 @@ type place struct {
 func NewDisk(unrestricted bool) *Disk {
 	d := &Disk{unrestricted: unrestricted, clones: map[string]*Clone{}, downloads: map[string][]byte{}}
 	if cwd, err := os.Getwd(); err == nil {
+		d.pwd = cwd
 		d.cwd, _, _ = d.Resolve(cwd)
 	}
 	return d
@@ -48,18 +49,17 @@ func NewDisk(unrestricted bool) *Disk {
 // Unrestricted reports whether kustomize's load restrictions are off.
 func (d *Disk) Unrestricted() bool { return d.unrestricted }
 
-// Abs makes path absolute, from the working directory.
-func (d *Disk) Abs(path string) string {
+func (d *Disk) abs(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(d.cwd, path)
+	return filepath.Join(d.pwd, path)
 }
 
 // Resolve follows the symlinks in path. Where the path leads nowhere, it returns an error along
 // with the path resolved as far as it exists.
 func (d *Disk) Resolve(path string) (string, fs.FileInfo, error) {
-	path = d.Abs(path)
+	path = d.abs(path)
 	if known, ok := d.resolved.Load(path); ok {
 		return known.(place).path, known.(place).info, nil
 	}

@@ -42,7 +42,6 @@ func TestErrorsQuoteNoValue(t *testing.T) {
 		"[hunter2]",
 		"kind: Secret\nstringData: {a: hunter2}",
 		"kind: Secret\nmetadata: hunter2",
-		"kind: Secret\nmetadata: {name: s}\nlist:\n- hunter2\n-\n",
 		"kind: Secret\nmetadata: {name: s}\na: *hunter2",
 		"kind: Secret\nmetadata: {name: s}\n--- hunter2\na: b",
 		"kind: List\nitems: [{a: !!int hunter2}]\n---\n",

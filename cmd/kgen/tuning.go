@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	"kgen/internal/kust"
+)
+
+// ballast is never touched, so it takes no memory. It only counts as live, which spares a small
+// build most of its garbage collections without letting a large one's memory multiply.
+var ballast []byte
+
+func tuneGC() {
+	if os.Getenv("GOGC") == "" {
+		ballast = make([]byte, 24<<20)
+	}
+}
+
+// tuneForManyTargets suits a command that reads many small trees, of which little stays live.
+func tuneForManyTargets() {
+	if ballast != nil {
+		debug.SetGCPercent(200)
+	}
+	kust.ExpectSchema()
+}
