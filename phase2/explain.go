@@ -38,7 +38,7 @@ var transformerFields = map[string][]string{
 
 // causeFields points at the field that other errors of kustomize's are about.
 var causeFields = []struct{ cause, field string }{
-	{"var ", "vars"}, {"merging config", "configurations"}, {"CRDs", "crds"}, {"sortOptions", "sortOptions"},
+	{"var ", "vars"}, {"fieldSpec", "configurations"}, {"fieldSpec", "crds"}, {"sortOptions", "sortOptions"},
 	{"OpenAPI", "openapi"}, {"invalid schema", "openapi"}, {"validator", "validators"},
 	{"plugin", "transformers"}, {"function", "transformers"},
 	{"ConfigMap", "configMapGenerator"}, {"Secret", "secretGenerator"},

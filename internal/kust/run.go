@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -75,7 +74,9 @@ func (v *View) fail(err error) error {
 
 var (
 	// layerPrefix is what kustomize puts before an error for each layer that it passes through.
-	layerPrefix     = regexp.MustCompile(`(recursed accumulation of|couldn't make target for) path '(.*?)': `)
+	layerPrefix = regexp.MustCompile(`(recursed accumulation of|couldn't make target for) path '(.*?)': `)
+	// preamble is what stands before the cause, and tells the user nothing.
+	preamble        = regexp.MustCompile(`(?s)^.*(recursed merging from path '.*?'|merging (config|CRDs) &\{.*\}): |^accumulating resources: `)
 	componentPrefix = regexp.MustCompile(`(?s)accumulateDirectory: (".*")$`)
 )
 
@@ -91,7 +92,7 @@ func (v *View) locate(dir, message string) Failure {
 			}
 		}
 		if layer == nil {
-			return Failure{Dir: v.realDir(dir), Cause: strings.TrimPrefix(message, "accumulating resources: ")}
+			return Failure{Dir: v.realDir(dir), Cause: preamble.ReplaceAllString(message, "")}
 		}
 		dir, message = message[layer[4]:layer[5]], message[layer[1]:]
 	}
