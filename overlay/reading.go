@@ -95,13 +95,9 @@ func (l *reading) check(pos diag.Pos, err error) bool {
 	return false
 }
 
-// use records inputs, both as they are spelt and as their symlinks resolve.
 func (l *reading) use(paths ...string) {
 	for _, path := range paths {
-		if !source.IsURL(path) {
-			resolved, _, _ := l.Disk.Resolve(l.Join(path))
-			l.inputs = append(l.inputs, l.Join(path), resolved)
-		}
+		l.inputs = append(l.inputs, l.Inputs(path)...)
 	}
 }
 

@@ -93,7 +93,7 @@ func (s *survey) gather(l *reading) {
 		}
 	}
 	for _, input := range l.inputs {
-		if !s.inputs[input] && l.Disk.CloneOf(input) == nil {
+		if !s.inputs[input] {
 			s.inputs[input] = true
 			s.tree.Inputs = append(s.tree.Inputs, input)
 		}

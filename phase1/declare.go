@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/source"
@@ -93,7 +94,7 @@ func (r *resolver) buildDirectory(v *resolved.Visit, e layer.Entry) ([]*resource
 
 // findSource returns the document that a directory built a config from, for the sake of its lines.
 func findSource(built *resource.Resource, written []source.Document, e layer.Entry) source.Document {
-	name, _, _ := strings.Cut(built.GetAnnotations()["internal.config.kubernetes.io/previousNames"], ",")
+	name, _, _ := strings.Cut(built.GetAnnotations()[kust.PreviousNames], ",")
 	for _, doc := range written {
 		if doc.Node.GetKind() == built.GetKind() && doc.Node.GetName() == cmp.Or(name, built.GetName()) {
 			return doc

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 )
@@ -17,7 +16,9 @@ import (
 // of one base, the outputs of that base's generator become one resource. A side that left the
 // generator alone must then not run it with the config that the other side replaced.
 func (r *resolver) joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
-	if !l.Policy.Allows(kfile.Merge, e.Behavior) {
+	// What a generator makes is not known yet. Most make Secrets, and for other kinds an override
+	// still wins when the outputs merge.
+	if !l.AsksToMerge(e, "Secret") {
 		return
 	}
 	twins := map[diag.Pos][]*config{}
@@ -27,7 +28,7 @@ func (r *resolver) joinDiamond(l *layer.Layer, e layer.Entry, earlier, later sco
 	for _, a := range earlier.configs {
 		for _, b := range twins[a.pos()] {
 			if a.role == layer.Generator && a.visit.Layer == b.visit.Layer && idOf(a.history[0].value) == idOf(b.history[0].value) &&
-				willMerge(a.visit, b.visit) && (l.AsksToMerge(e) || !a.deleted() && !b.deleted()) {
+				willMerge(a.visit, b.visit) {
 				r.joinConfigs(a, b)
 			}
 		}
@@ -46,8 +47,8 @@ func willMerge(a, b *resolved.Visit) bool {
 	return same && certain
 }
 
-// joinConfigs gives each config the other's changes. Where they conflict each keeps its own, and
-// the merge of their outputs reports it.
+// joinConfigs gives each config the other's changes. If any of those conflict, each stays as it is:
+// their outputs then either conflict too, or are different resources.
 func (r *resolver) joinConfigs(a, b *config) {
 	shared := 0
 	for shared < min(len(a.history), len(b.history)) && a.history[shared].pos == b.history[shared].pos {
@@ -60,21 +61,17 @@ func (r *resolver) joinConfigs(a, b *config) {
 		a.history = slices.Clone(theirs)
 		return
 	}
-	adopt := func(c *config, own, other []revision) {
-		merged, conflict := mergeThreeWays(orNil(base), orNil(own[len(own)-1].value), orNil(other[len(other)-1].value))
-		value, _ := merged.(object)
-		c.history = slices.Clone(own)
-		c.history[len(own)-1].value = value
-		if conflict {
-			return
-		}
-		c.history[len(own)-1] = own[len(own)-1]
-		for _, change := range other[shared:] {
-			c.history = append(c.history, revision{change.pos, value})
-		}
+	merged, conflict := mergeThreeWays(orNil(base), orNil(a.value()), orNil(b.value()))
+	if conflict {
+		return
 	}
-	adopt(a, ours, theirs)
-	adopt(b, theirs, ours)
+	value, _ := merged.(object)
+	for _, change := range theirs[shared:] {
+		a.revise(change.pos, value)
+	}
+	for _, change := range ours[shared:] {
+		b.revise(change.pos, value)
+	}
 }
 
 // orNil keeps a deleted config from passing for an empty one.
@@ -125,7 +122,7 @@ func sameValue(a, b any) bool {
 }
 
 // joinCharts gives each chart the other's redeclarations, unless two of them set one value
-// differently; then each renders its own, and the merge of their outputs reports it.
+// differently; then each renders its own.
 func joinCharts(a, b *chart) {
 	only := func(c, other *chart) []chartEntry {
 		return slices.DeleteFunc(slices.Clone(c.history), func(e chartEntry) bool { return slices.Contains(other.history, e) })

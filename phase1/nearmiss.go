@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
@@ -18,7 +19,7 @@ import (
 type miss struct {
 	visit *resolved.Visit
 	pos   diag.Pos
-	id    layer.ID     // only the kind, if the patch has a target
+	id    layer.ID     // only the kind and the name, if the patch has a target
 	patch *layer.Patch // nil unless it has a target
 }
 
@@ -32,6 +33,7 @@ func (r *resolver) reportNearMisses(configs []*config) {
 	for kind, group := range byKind {
 		if isKubernetesKind(group[0].id()) {
 			delete(byKind, kind) // a patch of such a kind is most likely for a resource
+			r.warnOfMisspeltNames(group)
 		}
 	}
 	for _, c := range configs {
@@ -66,6 +68,19 @@ func (r *resolver) reportNearMisses(configs []*config) {
 	}
 }
 
+// warnOfMisspeltNames is for configs of a Kubernetes kind, where only a name can give a miss away.
+func (r *resolver) warnOfMisspeltNames(configs []*config) {
+	for _, m := range r.misses {
+		near := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool {
+			return c.id().Kind != m.id.Kind || c.id().Name == m.id.Name || !similar(c.id().Name, m.id.Name)
+		})
+		if len(near) > 0 && !slices.ContainsFunc(r.resourcesSeenBy(m.visit, m.id.Kind), func(id layer.ID) bool { return strings.Contains(m.id.Name, id.Name) }) {
+			r.warn(listConfigs(diag.Errorf(m.pos, "the patch of %s fits no config, and no resource in a file", m.id), near).
+				WithHint("correct the name, unless a generator makes that resource"))
+		}
+	}
+}
+
 // nearlySelects says why a target that lacks a config's literal kind seems meant for it, or "".
 func nearlySelects(p *layer.Patch, id layer.ID) string {
 	kind := p.Target.Kind
@@ -74,6 +89,8 @@ func nearlySelects(p *layer.Patch, id layer.ID) string {
 		return "it has that config's name, but no kind in its target"
 	case strings.EqualFold(kind, id.Kind):
 		return "the kind in its target has another letter case"
+	case p.Target.Name == id.Name && similar(kind, id.Kind):
+		return "it has that config's name, but the kind in its target is spelt differently"
 	case kind != regexp.QuoteMeta(kind):
 		pattern, err := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: kind}}})
 		if err == nil && pattern.MatchGvk(id.Gvk()) && !pattern.MatchGvk(resid.Gvk{Kind: "AnyKindAtAll"}) && !isKubernetesKind(id) {
@@ -84,10 +101,32 @@ func nearlySelects(p *layer.Patch, id layer.ID) string {
 }
 
 // similar allows a slip of the finger, but not the resource that a plugin is named after.
-func similar(a, b string) bool { return max(len(a), len(b))-min(len(a), len(b)) <= 1 }
+func similar(a, b string) bool {
+	return max(len(a), len(b))-min(len(a), len(b)) <= 1 && levenshtein.ComputeDistance(a, b) <= min(2, len(a)/2)
+}
 
 func (r *resolver) mayFitResource(m miss) bool {
 	return slices.ContainsFunc(r.resourcesSeenBy(m.visit, m.id.Kind), func(id layer.ID) bool {
 		return m.patch != nil || strings.Contains(m.id.Name, id.Name) // it may have gained a prefix
 	})
+}
+
+// resourcesSeenBy lists the resources of a kind that a layer's patches may meet, as far as files
+// can tell. It parses every file below the layer, so it is for the rare patch that needs it.
+func (r *resolver) resourcesSeenBy(v *resolved.Visit, kind string) (ids []layer.ID) {
+	v = v.Includer()
+	if r.written[v.Layer] == nil {
+		byKind := map[string][]layer.ID{}
+		for _, doc := range (layer.Entry{Layer: v.Layer}).Documents() {
+			id := layer.IDOf(doc.Node)
+			byKind[id.Kind] = append(byKind[id.Kind], id)
+		}
+		for l := range v.Layer.Below() {
+			for _, g := range l.File.Plain.ConfigMapGenerator {
+				byKind["ConfigMap"] = append(byKind["ConfigMap"], layer.ID{APIVersion: "v1", Kind: "ConfigMap", Name: g.Name, Namespace: g.Namespace})
+			}
+		}
+		r.written[v.Layer] = byKind
+	}
+	return r.written[v.Layer][kind]
 }

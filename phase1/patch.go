@@ -106,10 +106,10 @@ func (r *resolver) patchByTarget(v *resolved.Visit, p *layer.Patch, configs []*c
 	}
 	for _, c := range selected {
 		doc, _ := jsonptr.Decode(toJSON(c.value()))
-		holds, err := p.Holds(doc)
+		holds, err := p.Holds(c.id(), doc)
 		switch {
 		case err != nil:
-			return false, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", c.id(), err).WithHint("use a key that is unique in the list")
+			return false, err
 		case !holds:
 			continue
 		case change != nil:
@@ -156,7 +156,7 @@ func (r *resolver) selectConfigs(v *resolved.Visit, p *layer.Patch, configs []*c
 		r.warn(diag.Errorf(p.Pos, "the patch selects no config, and cannot reach an entry of helmCharts").
 			WithHint("list the chart again under this kustomization's helmCharts, with the values to change"))
 	} else if len(selected) == 0 && target.Kind != "" {
-		r.misses = append(r.misses, miss{visit: v, pos: p.Pos, id: layer.ID{Kind: target.Kind}, patch: p})
+		r.misses = append(r.misses, miss{visit: v, pos: p.Pos, id: layer.ID{Kind: target.Kind, Name: target.Name}, patch: p})
 	}
 	return selected, nil
 }
@@ -205,24 +205,4 @@ func applyJSONPatch(c *config, p *layer.Patch, writer *layer.Layer) error {
 	_, pos := p.OpNode(0)
 	c.revise(pos, value)
 	return checkAnnotations(pos, value)
-}
-
-// resourcesSeenBy lists the resources of a kind that a layer's patches may meet, as far as files
-// can tell. It parses every file below the layer, so it is for the rare patch that needs it.
-func (r *resolver) resourcesSeenBy(v *resolved.Visit, kind string) (ids []layer.ID) {
-	v = v.Includer()
-	if r.written[v.Layer] == nil {
-		byKind := map[string][]layer.ID{}
-		for _, doc := range (layer.Entry{Layer: v.Layer}).Documents() {
-			id := layer.IDOf(doc.Node)
-			byKind[id.Kind] = append(byKind[id.Kind], id)
-		}
-		for l := range v.Layer.Below() {
-			for _, g := range l.File.Plain.ConfigMapGenerator {
-				byKind["ConfigMap"] = append(byKind["ConfigMap"], layer.ID{APIVersion: "v1", Kind: "ConfigMap", Name: g.Name, Namespace: g.Namespace})
-			}
-		}
-		r.written[v.Layer] = byKind
-	}
-	return r.written[v.Layer][kind]
 }

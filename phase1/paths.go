@@ -72,7 +72,7 @@ func isHeader(field string) bool {
 // looksLikePath leaves out absolute paths, which mean the same in every layer and are as often
 // somewhere else, such as in a container.
 func looksLikePath(text string) bool {
-	return !filepath.IsAbs(text) && (strings.Contains(text, "/") || filepath.Ext(text) != "")
+	return !filepath.IsAbs(text) && (strings.Contains(text, "/") || len(filepath.Ext(text)) > 1)
 }
 
 func (f pathFinder) namesSomething(writer *layer.Layer, path string) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 )
 
@@ -64,7 +65,7 @@ func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 // overridesByDefault tells a redeclaration from a second generator that happens to share a name.
 func (r *resolver) overridesByDefault(upper, lower *config) (bool, error) {
 	value := upper.value()
-	behaviors := []string{text(value, "behavior"), text(value, "spec", "behavior"), annotationText(value, "kustomize.config.k8s.io/behavior")}
+	behaviors := []string{text(value, "behavior"), text(value, "spec", "behavior"), annotationText(value, kust.Behavior)}
 	if slices.Contains(behaviors, "merge") || slices.Contains(behaviors, "replace") {
 		return false, nil
 	}

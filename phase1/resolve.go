@@ -10,14 +10,12 @@ import (
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 	"kgen/overlay"
 )
 
 // BuildConfigs builds a directory that is listed under generators, transformers or validators.
-// Each resource must carry its origin, counted from that directory. It may add to the plan's Inputs
-// and Warnings. The method Configs of
-// phase2.Builder makes such a function.
+// Each resource must carry its origin, counted from that directory. The function may add to the
+// plan's Inputs and Warnings. The method Configs of phase2.Builder makes one.
 type BuildConfigs func(*Plan) ([]*resource.Resource, error)
 
 // ErrNeedsPlugin is how a BuildConfigs declines to start a plugin. The plan then has a warning in
@@ -88,12 +86,8 @@ func (r *resolver) check(v *resolved.Visit, err error) bool {
 
 func (r *resolver) warn(warning error) { r.plan.Warnings = append(r.plan.Warnings, warning) }
 
-// use records an input, both as it is spelt and as its symlinks resolve.
 func (r *resolver) use(l *layer.Layer, path string) {
-	if abs := l.Join(path); !source.IsURL(path) && l.Disk.CloneOf(abs) == nil {
-		linked, _, _ := l.Disk.Resolve(abs)
-		r.plan.Inputs = append(r.plan.Inputs, abs, linked)
-	}
+	r.plan.Inputs = append(r.plan.Inputs, l.Inputs(path)...)
 }
 
 // visit resolves a layer from the bottom up. A Component starts with its includer's scope.

@@ -22,6 +22,10 @@ type diamonds struct {
 	shared    map[*layer.Layer]bool
 	snapshots map[*resolved.Visit][]*ancestor
 
+	// absorbedBy and deleted say what became of a resource that a side no longer has.
+	absorbedBy map[*resource.Resource]*resource.Resource
+	deleted    map[identity]bool // by original id
+
 	firstVisit map[*layer.Layer]*resolved.Visit
 	// varTargets are the resources that a repeated var would have referred to.
 	varTargets map[*resource.Resource]diag.Pos
@@ -52,6 +56,7 @@ func history(r *resource.Resource) (ids []identity) {
 func findDiamonds(root *resolved.Visit) diamonds {
 	d := diamonds{
 		shared: map[*layer.Layer]bool{}, snapshots: map[*resolved.Visit][]*ancestor{},
+		absorbedBy: map[*resource.Resource]*resource.Resource{}, deleted: map[identity]bool{},
 		firstVisit: map[*layer.Layer]*resolved.Visit{}, varTargets: map[*resource.Resource]diag.Pos{},
 	}
 	var search func(v *resolved.Visit, belowSources bool)
@@ -110,8 +115,8 @@ func (d diamonds) checkVars(built resmap.ResMap) error {
 	return nil
 }
 
-// trace finds the ancestors of each of a side's resources, nearest last, and those that have no
-// descendant left.
+// trace finds the ancestors of each of a side's resources, nearest last, and those that it
+// deleted.
 func (j *joiner) trace(s *side) (members []*member, removed []removal) {
 	var ancestors []*ancestor
 	if s.Layer != nil && len(j.diamonds.shared) > 0 {
@@ -138,8 +143,12 @@ func (j *joiner) trace(s *side) (members []*member, removed []removal) {
 		}
 	}
 	for _, a := range ancestors {
-		heirs := []*member{byPointer[a.live]}
-		if heirs[0] == nil { // a builtin generator's merge, or an earlier join, made it another object
+		live := a.live
+		for j.diamonds.absorbedBy[live] != nil {
+			live = j.diamonds.absorbedBy[live]
+		}
+		heirs := []*member{byPointer[live]}
+		if heirs[0] == nil { // a builtin generator's merge makes it another object
 			heirs = slices.DeleteFunc(slices.Clone(byOrigin[a.history[0]]), func(m *member) bool {
 				ids := history(m.Resource)
 				return !slices.Equal(ids[:min(len(ids), len(a.history))], a.history)
@@ -148,7 +157,8 @@ func (j *joiner) trace(s *side) (members []*member, removed []removal) {
 		for _, heir := range heirs {
 			heir.ancestors = append(heir.ancestors, a)
 		}
-		if len(heirs) == 0 {
+		// One that a transformer plugin renamed has no heir either, but was not deleted.
+		if len(heirs) == 0 && (live.IsNilOrEmpty() || j.diamonds.deleted[a.history[0]]) {
 			removed = append(removed, removal{a, s})
 		}
 	}

@@ -13,16 +13,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/plugin"
 	"kgen/internal/resolved"
 	"kgen/internal/source"
-)
-
-// What a plugin may say about each resource that it prints.
-const (
-	behaviorAnnotation = "kustomize.config.k8s.io/behavior"
-	hashAnnotation     = "kustomize.config.k8s.io/needs-hash"
 )
 
 var errSiblingFailed = errors.New("another generator failed")
@@ -133,18 +128,18 @@ func (g *generator) accept(nodes []*yaml.RNode) (err error) {
 		}
 		seen[id.Key()] = true
 
-		behavior := types.NewGenerationBehavior(annotations[behaviorAnnotation])
-		if said := annotations[behaviorAnnotation]; said != "" && said != behavior.String() && behavior == types.BehaviorUnspecified {
+		behavior := types.NewGenerationBehavior(annotations[kust.Behavior])
+		if said := annotations[kust.Behavior]; said != "" && said != behavior.String() && behavior == types.BehaviorUnspecified {
 			return g.errorf("gave %s the unknown behavior %q", id, said).WithHint("%s", diag.Choose(said, []string{"create", "merge", "replace"}))
 		}
 		hash := false
-		if said, ok := annotations[hashAnnotation]; ok {
+		if said, ok := annotations[kust.NeedsHash]; ok {
 			if hash, err = strconv.ParseBool(said); err != nil {
 				return g.errorf("gave %s the invalid needs-hash %q", id, said).WithHint(`use "true" or "false"`)
 			}
 		}
-		delete(annotations, behaviorAnnotation)
-		delete(annotations, hashAnnotation)
+		delete(annotations, kust.Behavior)
+		delete(annotations, kust.NeedsHash)
 		r := &resource.Resource{RNode: *node}
 		if err := r.SetAnnotations(annotations); err != nil {
 			return g.errorf("printed %s with invalid metadata", id)

@@ -49,13 +49,13 @@ func (b *build) prepareHelm(g *generator, pullsInto string, render func() error)
 		// kustomize's Helm generator cannot be cancelled, only left behind.
 		done := make(chan error, 1)
 		return b.runner.limit(ctx, func(ctx context.Context) error {
+			defer kust.Share()() // not in the goroutine: a Helm that hangs must not block other builds
 			go func() {
 				if pullsInto != "" {
 					lock, _ := pulling.LoadOrStore(pullsInto, &sync.Mutex{})
 					lock.(*sync.Mutex).Lock()
 					defer lock.(*sync.Mutex).Unlock()
 				}
-				defer kust.Share()()
 				done <- render()
 			}()
 			select {

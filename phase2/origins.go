@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 )
@@ -77,7 +78,7 @@ func withOrigin(config []byte, origin *resource.Origin) ([]byte, error) {
 	}
 	value, _ := json.Marshal(text) // a string
 	patcher := jsonptr.Patcher{Doc: config, Options: jsonptr.Options{Create: true}}
-	_, err = patcher.Apply(jsonptr.Op{Op: "add", Path: "/metadata/annotations/config.kubernetes.io~1origin", Value: value})
+	_, err = patcher.Apply(jsonptr.Op{Op: "add", Path: jsonptr.Pointer{"metadata", "annotations", kust.Origin}.String(), Value: value})
 	return patcher.Doc, err
 }
 
@@ -119,7 +120,7 @@ func (l *lowering) restore(origin *resource.Origin) *resource.Origin {
 	if *path == "" {
 		path = &restored.ConfiguredIn
 	}
-	_, name, rest := l.view.SplitVirtual(*path)
+	_, name, rest := kust.SplitVirtual(*path)
 	if name == "" {
 		return origin
 	}

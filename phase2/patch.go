@@ -92,7 +92,7 @@ func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
 
 func (l *lowering) mergePatch(p resolved.Patch, doc source.Document, r, patch *resource.Resource) (err error) {
 	defer diag.Recover(doc.Pos(), &err)
-	id, before := layer.IDOf(&r.RNode), r.RNode
+	id, before, original := layer.IDOf(&r.RNode), r.RNode, identityOf(r.OrgId())
 	if p.Field == kfile.Patches && p.Target == nil { // kustomize has these two ways, which differ in details
 		err = r.ApplySmPatch(patch)
 	} else {
@@ -102,6 +102,9 @@ func (l *lowering) mergePatch(p resolved.Patch, doc source.Document, r, patch *r
 		r.RNode = before // a failed patch empties the resource
 		return diag.Errorf(doc.Pos(), "patch fails on %s: %s", id, l.scrub(err.Error())).
 			WithHint("give each field the type that it has in the resource")
+	}
+	if r.IsNilOrEmpty() {
+		l.diamonds.deleted[original] = true
 	}
 	return nil
 }
@@ -146,16 +149,14 @@ func selectResources(m resmap.ResMap, p resolved.Patch) (selected []*resource.Re
 	}
 	for _, r := range candidates {
 		visible := r.DeepCopy() // conditions must not see kustomize's own annotations
-		holds := false
-		if err = merge.DropHash(visible); err == nil {
-			var content merge.Object
-			if content, err = merge.Content(visible); err == nil {
-				holds, err = p.Holds(content)
-			}
+		err := merge.DropHash(visible)
+		content, contentErr := merge.Content(visible)
+		if err != nil || contentErr != nil {
+			return nil, notData(p, r)
 		}
+		holds, err := p.Holds(layer.IDOf(&r.RNode), content)
 		if err != nil {
-			return nil, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", layer.IDOf(&r.RNode), err).
-				WithHint("use a key that is unique in the list")
+			return nil, err
 		}
 		if holds {
 			selected = append(selected, r)
@@ -193,19 +194,23 @@ func (l *lowering) jsonPatch(p resolved.Patch, r *resource.Resource) (err error)
 	return diag.Errorf(p.Text.Start, "patch fails on %s: %s", id, l.scrub(err.Error())).WithHint("correct the patch")
 }
 
+func notData(p resolved.Patch, r *resource.Resource) error {
+	return diag.Errorf(p.Pos, "%s cannot be patched: it is not valid JSON data", layer.IDOf(&r.RNode)).
+		WithHint("look for a duplicate key, or a key that is not a string")
+}
+
 // plainOps works out the standard operations that a patch amounts to on r.
 func plainOps(p resolved.Patch, r *resource.Resource) ([]jsonptr.Op, error) {
 	seen := r.DeepCopy()
 	if p.Field == kfile.Patches { // by then kustomize will have added annotations
 		_ = seen.PipeE(yaml.LookupCreate(yaml.MappingNode, "metadata", "annotations"))
 	}
-	for _, name := range []string{"previousNames", "previousNamespaces", "previousKinds"} { // these grow with every patch
-		_ = seen.PipeE(yaml.Lookup("metadata", "annotations"), yaml.Clear("internal.config.kubernetes.io/"+name))
+	for _, name := range []string{kust.PreviousNames, kust.PreviousNamespaces, kust.PreviousKinds} { // these grow with every patch
+		_ = seen.PipeE(yaml.Lookup("metadata", "annotations"), yaml.Clear(name))
 	}
 	doc, err := seen.MarshalJSON()
 	if err != nil {
-		return nil, diag.Errorf(p.Pos, "%s cannot be patched: it is not valid JSON data", layer.IDOf(&r.RNode)).
-			WithHint("look for a duplicate key, or a key that is not a string")
+		return nil, notData(p, r)
 	}
 	patcher := jsonptr.Patcher{Doc: doc, Options: jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true}}
 	var plain [][]jsonptr.Op

@@ -2,12 +2,10 @@ package phase2
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
@@ -144,33 +142,4 @@ func (b *build) findPlugin(v *resolved.Visit, c *resolved.Config) (*plugin.Plugi
 		b.inputs = append(b.inputs, program.Path())
 	}
 	return program, err
-}
-
-// mergingBuiltins takes from k the builtin generators that merge or replace. In a partial layer
-// kgen runs them itself, since kustomize would fail the build if their resource is missing.
-func (b *build) mergingBuiltins(v *resolved.Visit, k *types.Kustomization) (generators []*generator, err error) {
-	take := func(kind, field string, args types.GeneratorArgs, config func(types.GeneratorArgs) any) bool {
-		if args.Behavior != "merge" && args.Behavior != "replace" {
-			return false
-		}
-		args.Options = types.MergeGlobalOptionsIntoLocal(cloneOptions(args.Options), k.GeneratorOptions)
-		g := &generator{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, visit: v, pos: v.Layer.File.Pos(field), builtin: true}
-		g.origin = generatedBy(b.fileOrigin(v), layer.ID{APIVersion: "builtin", Kind: kind})
-		text, _ := json.Marshal(config(args)) // it was JSON before
-		generators, err = append(generators, g), errors.Join(err, b.generateBuiltin(g, text, v.Layer.Load))
-		return true
-	}
-	k.ConfigMapGenerator = slices.DeleteFunc(slices.Clone(k.ConfigMapGenerator), func(entry types.ConfigMapArgs) bool {
-		return take(kust.ConfigMapGenerator, "configMapGenerator", entry.GeneratorArgs, func(args types.GeneratorArgs) any { return args })
-	})
-	k.SecretGenerator = slices.DeleteFunc(slices.Clone(k.SecretGenerator), func(entry types.SecretArgs) bool {
-		return take(kust.SecretGenerator, "secretGenerator", entry.GeneratorArgs, func(args types.GeneratorArgs) any {
-			return types.SecretArgs{GeneratorArgs: args, Type: entry.Type}
-		})
-	})
-	return generators, err
-}
-
-func cloneOptions(options *types.GeneratorOptions) *types.GeneratorOptions {
-	return types.MergeGlobalOptionsIntoLocal(nil, options)
 }

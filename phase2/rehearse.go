@@ -62,7 +62,7 @@ func (l *lowering) bareLayer(v *resolved.Visit) *types.Kustomization {
 	}
 	alone := func(args *types.GeneratorArgs, i int) { // what it would merge into is not here
 		if args.Name != "" && args.Behavior != "" {
-			args.Name, args.Behavior = args.Name+"-"+strconv.Itoa(i), ""
+			args.Name, args.Behavior = args.Name+"-kgen-rehearsal-"+strconv.Itoa(i), ""
 		}
 	}
 	for i := range k.ConfigMapGenerator {

@@ -65,7 +65,7 @@ func (j *joiner) wouldMerge(earlier, later *ancestor, s *side) bool {
 	}
 	// Deleting one copy is also how a diamond is built without kgen. A flag must not change that.
 	same, certain := resolved.SameNames(earlier.visit, later.visit)
-	if !same || !l.AsksToMerge(s.Entry) {
+	if !same || !l.AsksToMerge(s.Entry, later.copy.GetKind()) {
 		return false
 	}
 	if !certain {

@@ -21,7 +21,7 @@ type Result struct {
 	Inputs []string
 	// Warnings are the plan's, and those of phase two.
 	Warnings []error
-	// Sensitive is set if the resources include a Secret or anything from a plugin.
+	// Sensitive is set if the resources include a Secret or anything from a generator plugin or a chart.
 	Sensitive bool
 
 	root *layer.Layer

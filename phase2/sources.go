@@ -175,6 +175,7 @@ func (j *joiner) admit(next *member) error {
 			WithNote("%s: defines the later one", definedAt(s.Entry, next.Resource)).
 			WithHint("give each field the same type in both")
 	}
+	j.diamonds.absorbedBy[next.Resource] = held.Resource
 	if !held.IsNilOrEmpty() {
 		inherit(held.Resource, next.Resource)
 		j.index(held)
@@ -191,7 +192,7 @@ func (j *joiner) index(m *member) {
 }
 
 // find matches by present id or, for merge and replace, as a generator's output is matched.
-func (j *joiner) find(next *member) (matches []*member) {
+func (j *joiner) find(next *member) []*member {
 	id := next.CurId()
 	if !next.side.mustExist() {
 		if held := j.byID[identityOf(id)]; held != nil && !held.IsNilOrEmpty() {
@@ -199,15 +200,11 @@ func (j *joiner) find(next *member) (matches []*member) {
 		}
 		return nil
 	}
-	matching(id, true, func(fits resmap.IdMatcher) (found []*resource.Resource) {
-		for _, held := range j.byName[id.Name] {
-			if !held.IsNilOrEmpty() && (fits(held.CurId()) || slices.ContainsFunc(held.PrevIds(), fits)) {
-				matches, found = append(matches, held), append(found, held.Resource)
-			}
-		}
-		return found
+	return matching(id, true, func(fits resmap.IdMatcher) []*member {
+		return slices.DeleteFunc(slices.Clone(j.byName[id.Name]), func(held *member) bool {
+			return held.IsNilOrEmpty() || !slices.ContainsFunc(append(held.PrevIds(), held.CurId()), fits)
+		})
 	})
-	return matches
 }
 
 // inherit lets references and vars that meant the absorbed resource find the one that stays.

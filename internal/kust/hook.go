@@ -76,5 +76,5 @@ func (h *hook) report(err error, resources []*resource.Resource) error {
 		return err
 	}
 	kind := strings.TrimSuffix(reflect.TypeOf(h.builtin).Elem().Name(), "Plugin")
-	return h.view.fail(h.view.OnFailure(Failure{Dir: h.view.realDir(h.dir), Transformer: kind, Cause: err.Error(), Resources: resources}))
+	return h.view.fail(h.view.OnFailure(Failure{Dir: realDir(h.dir), Transformer: kind, Cause: err.Error(), Resources: resources}))
 }

@@ -48,7 +48,7 @@ func (v *View) Run(ctx context.Context, dir string, options krusty.Options) (res
 	v.entered = len(v.visits) > 0 && v.visits[0].dir == dir
 	defer func() {
 		if cause := recover(); cause != nil {
-			resources, err = nil, v.OnFailure(Failure{Dir: v.realDir(v.current), Cause: fmt.Sprint(cause)})
+			resources, err = nil, v.OnFailure(Failure{Dir: realDir(v.current), Cause: fmt.Sprint(cause)})
 		}
 	}()
 	resources, err = krusty.MakeKustomizer(&options).Run(viewFS{filesys.MakeFsInMemory(), v}, dir)
@@ -56,7 +56,7 @@ func (v *View) Run(ctx context.Context, dir string, options krusty.Options) (res
 	case v.failure != nil:
 		return nil, v.failure
 	case err != nil:
-		return nil, v.OnFailure(v.locate(dir, err.Error()))
+		return nil, v.OnFailure(locate(dir, err.Error()))
 	case len(v.visits) > 0:
 		return nil, errors.New("internal error: kustomize did not visit " + v.visits[0].dir)
 	}
@@ -81,7 +81,7 @@ var (
 )
 
 // locate finds the innermost layer in one of kustomize's errors, and the cause after it.
-func (v *View) locate(dir, message string) Failure {
+func locate(dir, message string) Failure {
 	for {
 		layer := layerPrefix.FindStringSubmatchIndex(message)
 		quoted := componentPrefix.FindStringSubmatchIndex(message)
@@ -92,7 +92,7 @@ func (v *View) locate(dir, message string) Failure {
 			}
 		}
 		if layer == nil {
-			return Failure{Dir: v.realDir(dir), Cause: preamble.ReplaceAllString(message, "")}
+			return Failure{Dir: realDir(dir), Cause: preamble.ReplaceAllString(message, "")}
 		}
 		dir, message = message[layer[4]:layer[5]], message[layer[1]:]
 	}

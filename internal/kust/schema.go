@@ -18,7 +18,8 @@ var schema struct {
 	parsed bool
 }
 
-// Hold must enclose all work on kustomize's resources. Holds do not nest.
+// Hold must enclose whatever consults the schema: a build, a strategic merge, or making a
+// resid.ResId. Parsing and printing resources do not. Holds do not nest.
 func Hold(customSchema bool) (release func()) {
 	if customSchema {
 		schema.Lock()

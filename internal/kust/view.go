@@ -107,7 +107,7 @@ func (v *View) AddLink(parent, target string) string {
 }
 
 // SplitVirtual cuts a path around its last virtual name. The name is "" if there is none.
-func (v *View) SplitVirtual(path string) (before, name, after string) {
+func SplitVirtual(path string) (before, name, after string) {
 	start := strings.LastIndex(path, virtual)
 	if start < 0 {
 		return path, "", ""
@@ -122,8 +122,8 @@ func (v *View) newName() string {
 }
 
 // realDir returns dir, or the directory that holds it if it is virtual.
-func (v *View) realDir(dir string) string {
-	before, _, _ := v.SplitVirtual(dir)
+func realDir(dir string) string {
+	before, _, _ := SplitVirtual(dir)
 	return filepath.Clean(before)
 }
 
@@ -140,7 +140,7 @@ type viewFS struct {
 }
 
 func (v viewFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if before, name, after := v.SplitVirtual(path); name != "" {
+	if before, name, after := SplitVirtual(path); name != "" {
 		target, isLink := v.links[before+name]
 		switch {
 		case isLink:
@@ -167,7 +167,7 @@ func (v viewFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 }
 
 func (v viewFS) ReadFile(path string) ([]byte, error) {
-	if _, name, _ := v.SplitVirtual(path); name != "" {
+	if _, name, _ := SplitVirtual(path); name != "" {
 		if content := v.files[path]; content != nil {
 			return content()
 		}

@@ -55,8 +55,12 @@ type Entry struct {
 // IsComponent reports whether the layer works on the resources of the layer that includes it.
 func (l *Layer) IsComponent() bool { return l.File.Plain.Kind == types.ComponentKind }
 
-// AsksToMerge reports whether the kustomization itself, and not just a flag, lets an entry merge.
-func (l *Layer) AsksToMerge(e Entry) bool { return l.File.OnCollision.Allows(kfile.Merge, e.Behavior) }
+// AsksToMerge reports whether the kustomization itself, and not just a flag, lets an entry's
+// resources of a kind merge.
+func (l *Layer) AsksToMerge(e Entry, kind string) bool {
+	return l.Policy.Outcome(kind, e.Behavior) == kfile.Merge &&
+		l.File.OnCollision.Over(kfile.Policy{}).Outcome(kind, e.Behavior) == kfile.Merge
+}
 
 // Entries returns every entry of the layer.
 func (l *Layer) Entries() []Entry {
@@ -118,10 +122,8 @@ func (l *Layer) BrokenFiles() (problems []error) {
 // checkMetadata finds a shape that parses, and later makes kustomize panic.
 func checkMetadata(doc source.Document) error {
 	metadata, _ := source.Child(doc.Node.YNode(), "metadata")
-	for _, field := range []string{"annotations", "labels"} {
-		if node, line := source.Child(metadata, field); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
-			return diag.Errorf(doc.Text.At(line), "metadata.%s must be a map, not a list", field).WithHint("write each as `key: value`, with no dash")
-		}
+	if node, line := source.Child(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
+		return diag.Errorf(doc.Text.At(line), "metadata.annotations must be a map, not a list").WithHint("write each as `key: value`, with no dash")
 	}
 	return nil
 }

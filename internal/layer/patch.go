@@ -32,11 +32,14 @@ func (p *Patch) Extended() bool {
 }
 
 // Holds judges the target's conditions on a decoded document.
-func (p *Patch) Holds(doc any) (bool, error) {
+func (p *Patch) Holds(subject ID, doc any) (bool, error) {
 	for i, pointer := range slices.Concat(p.Existing, p.Missing) {
 		present, err := pointer.Present(doc)
-		if err != nil || present != (i < len(p.Existing)) {
-			return false, err
+		if err != nil {
+			return false, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", subject, err).WithHint("use a key that is unique in the list")
+		}
+		if present != (i < len(p.Existing)) {
+			return false, nil
 		}
 	}
 	return true, nil

@@ -10,6 +10,7 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 )
 
 // Object is a resource as decoded JSON.
@@ -19,7 +20,7 @@ type Object = map[string]any
 func Content(r *resource.Resource) (Object, error) {
 	clean := r.DeepCopy()
 	annotations := clean.GetAnnotations()
-	maps.DeleteFunc(annotations, func(name, _ string) bool { return isBookkeeping(name) && name != HashAnnotation })
+	maps.DeleteFunc(annotations, func(name, _ string) bool { return isBookkeeping(name) && name != kust.NeedsHashSuffix })
 	if err := clean.SetAnnotations(annotations); err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func SetContent(r *resource.Resource, content Object) error {
 	err = errors.Join(
 		updated.SetName(r.GetName()),
 		updated.SetNamespace(r.GetNamespace()),
-		copyAnnotations(updated, r, func(name string) bool { return isBookkeeping(name) && name != HashAnnotation }),
+		copyAnnotations(updated, r, func(name string) bool { return isBookkeeping(name) && name != kust.NeedsHashSuffix }),
 	)
 	r.RNode = updated.RNode
 	return err

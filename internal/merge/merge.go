@@ -9,23 +9,30 @@ import (
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/kust"
 )
 
 // dataMaps are the fields of a Secret or ConfigMap that hold its keys. If a key is in several, the
 // last one here wins, as on the API server.
 var dataMaps = []string{"data", "binaryData", "stringData"}
 
-func holdsData(r *resource.Resource) bool {
-	return r.GetApiVersion() == "v1" && (r.GetKind() == "Secret" || r.GetKind() == "ConfigMap")
+func holdsData(apiVersion, kind string) bool {
+	return apiVersion == "v1" && (kind == "Secret" || kind == "ConfigMap")
 }
 
 // Into merges change into r as a strategic merge patch. r keeps its names and kustomize's
 // bookkeeping. If change says `$patch: delete`, r is left empty.
 func Into(r, change *resource.Resource) error {
 	merged, patch := r.DeepCopy(), change.DeepCopy()
+	if yaml.GetValue(valueOf(&patch.RNode, "$patch")) == "replace" {
+		removeKey(&patch.RNode, "$patch")
+		return Replace(r, patch)
+	}
+	hasData := holdsData(r.GetApiVersion(), r.GetKind())
 	// These are merged key by key below: a strategic merge would drop the empty values.
 	byKey := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
-	if holdsData(r) {
+	if hasData {
 		for _, name := range dataMaps {
 			byKey = append(byKey, []string{name})
 		}
@@ -67,7 +74,7 @@ func Into(r, change *resource.Resource) error {
 			return err
 		}
 	}
-	if holdsData(r) { // every value becomes a string, as in kustomize's merge
+	if hasData { // every value becomes a string, as in kustomize's merge
 		merged.SetDataMap(merged.GetDataMap())
 		merged.SetBinaryDataMap(merged.GetBinaryDataMap())
 	}
@@ -158,19 +165,12 @@ func sameButForNulls(a, b *resource.Resource) bool {
 	return errA == nil && errB == nil && Same(first, second)
 }
 
-const internalPrefix = "internal.config.kubernetes.io/"
-
-// HashAnnotation is how kustomize remembers that a resource's name gets a hash.
-const HashAnnotation = internalPrefix + "needsHashSuffix"
-
 func isBookkeeping(annotation string) bool {
-	return slices.Contains(resource.BuildAnnotations, annotation) ||
-		annotation == "config.kubernetes.io/origin" || annotation == "alpha.config.kubernetes.io/transformations"
+	return slices.Contains(resource.BuildAnnotations, annotation) || annotation == kust.Origin || annotation == kust.Transformations
 }
 
 func isName(annotation string) bool {
-	return strings.HasPrefix(annotation, internalPrefix+"previous") ||
-		annotation == internalPrefix+"prefixes" || annotation == internalPrefix+"suffixes"
+	return slices.Contains([]string{kust.PreviousNames, kust.PreviousNamespaces, kust.PreviousKinds, kust.Prefixes, kust.Suffixes}, annotation)
 }
 
 // copyAnnotations makes the chosen annotations of to the same as those of from.
@@ -186,4 +186,4 @@ func copyAnnotations(to, from *resource.Resource, chosen func(string) bool) erro
 }
 
 // DropHash stops kustomize from adding a hash to r's name.
-func DropHash(r *resource.Resource) error { return r.PipeE(yaml.ClearAnnotation(HashAnnotation)) }
+func DropHash(r *resource.Resource) error { return r.PipeE(yaml.ClearAnnotation(kust.NeedsHashSuffix)) }

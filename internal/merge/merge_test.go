@@ -37,6 +37,7 @@ func TestInto(t *testing.T) {
 		"a number replaces a quoted string": {"Widget", `a: "x", b: 1`, "a: 2", "a: 2, b: 1"},
 		"null removes a key from any map":   {"Secret", "data: {a: YQ==, b: Yg==}", "stringData: {a: null}", "data: {b: Yg==}"},
 		"null for a new key is empty":       {"ConfigMap", "data: {a: b}", "data: {c: null}", `data: {a: b, c: ""}`},
+		"so can the whole":                  {"Secret", "type: a, data: {a: YQ==}", "$patch: replace, stringData: {c: d}", "stringData: {c: d}"},
 		"a map can be replaced":             {"ConfigMap", "data: {a: b}", "data: {$patch: replace, c: d}", "data: {c: d}"},
 	} {
 		r := resourceOf(c.kind, c.old)

@@ -43,7 +43,7 @@ func ThreeWay(base, earlier, later Object) (merged Object, conflicts []string) {
 	kind, _ := earlier["kind"].(string)
 	var w walker
 	merged = w.objects("", base, earlier, later, openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: apiVersion, Kind: kind}))
-	if apiVersion == "v1" && (kind == "Secret" || kind == "ConfigMap") {
+	if holdsData(apiVersion, kind) {
 		w.keepKeysOnce(merged, earlier, later)
 	}
 	// The earlier side's names stay, whatever the later one calls the resource.

@@ -19,6 +19,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 )
 
@@ -104,7 +105,7 @@ func rereadable(r *resource.Resource) ([]byte, error) {
 
 // keepBuildMetadata stops kustomize from removing or overwriting what buildMetadata recorded.
 func keepBuildMetadata(k *types.Kustomization, resources resmap.ResMap) error {
-	const origin, transformations = "config.kubernetes.io/origin", "alpha.config.kubernetes.io/transformations"
+	const origin, transformations = kust.Origin, kust.Transformations
 	for _, r := range resources.Resources() {
 		annotations := r.GetAnnotations()
 		if _, ok := annotations[transformations]; ok && !slices.Contains(k.BuildMetadata, types.TransformerAnnotations) {

@@ -33,6 +33,15 @@ func (r Root) Name(path string) string {
 	return r.Disk.Name(r.Join(path))
 }
 
+// Inputs returns the local files that path stands for: as it is spelt, and as its symlinks resolve.
+func (r Root) Inputs(path string) []string {
+	if IsURL(path) || r.Disk.CloneOf(r.Join(path)) != nil {
+		return nil
+	}
+	resolved, _, _ := r.Disk.Resolve(r.Join(path))
+	return []string{r.Join(path), resolved}
+}
+
 // Locate resolves a file's path, if kustomize would let this kustomization load it.
 func (r Root) Locate(path string) (string, error) {
 	resolved, err := r.Disk.regularFile(r.Join(path))

@@ -1,0 +1,20 @@
+package kust
+
+// The annotations by which kustomize remembers things about a resource during a build. Its own
+// names for them are not public.
+const (
+	PreviousNames      = "internal.config.kubernetes.io/previousNames"
+	PreviousNamespaces = "internal.config.kubernetes.io/previousNamespaces"
+	PreviousKinds      = "internal.config.kubernetes.io/previousKinds"
+	Prefixes           = "internal.config.kubernetes.io/prefixes"
+	Suffixes           = "internal.config.kubernetes.io/suffixes"
+	NeedsHashSuffix    = "internal.config.kubernetes.io/needsHashSuffix"
+	Origin             = "config.kubernetes.io/origin"
+	Transformations    = "alpha.config.kubernetes.io/transformations"
+)
+
+// The annotations by which a plugin says what to do with a resource that it prints.
+const (
+	Behavior  = "kustomize.config.k8s.io/behavior"
+	NeedsHash = "kustomize.config.k8s.io/needs-hash"
+)
