@@ -18,11 +18,11 @@ import (
 func (l *reading) checkOtherFiles() {
 	k := &l.File.Plain
 	for i, path := range k.Configurations {
-		l.loadYAML(path, l.File.Pos("configurations", i))
+		l.checkSyntax(path, l.File.Pos("configurations", i))
 	}
 	for i, replacement := range k.Replacements {
 		if replacement.Path != "" {
-			l.loadYAML(replacement.Path, l.File.Pos("replacements", i))
+			l.checkSyntax(replacement.Path, l.File.Pos("replacements", i))
 		}
 	}
 	for i, path := range k.Crds {
@@ -40,6 +40,14 @@ func (l *reading) checkOtherFiles() {
 	}
 	for i, generator := range k.SecretGenerator {
 		l.checkData("secretGenerator", i, generator.GeneratorArgs)
+	}
+}
+
+func (l *reading) checkSyntax(path string, pos diag.Pos) {
+	if text, ok := l.loadYAML(path, pos); ok {
+		if _, err := yaml.YAMLToJSON(text.Bytes); err != nil {
+			l.check(pos, text.Explain(err))
+		}
 	}
 }
 

@@ -86,13 +86,12 @@ func checkOps(p *layer.Patch) error {
 	if !p.Extended() {
 		return nil
 	}
-	verbs := []string{"add", "remove", "replace", "move", "copy", "test"}
 	var written []map[string]json.RawMessage
 	_ = json.Unmarshal(p.JSON, &written) // it decoded as operations already
 	for i, op := range p.Ops {
 		var problem *diag.Error
-		if !slices.Contains(verbs, op.Op) {
-			problem = diag.Errorf(diag.Pos{}, "unknown operation %q", op.Op).WithHint("%s", diag.Choose(op.Op, verbs))
+		if !slices.Contains(jsonptr.Verbs, op.Op) {
+			problem = diag.Errorf(diag.Pos{}, "unknown operation %q", op.Op).WithHint("%s", diag.Choose(op.Op, jsonptr.Verbs))
 		} else if _, ok := written[i]["path"]; !ok {
 			problem = diag.Errorf(diag.Pos{}, "the operation has no path").WithHint("add one")
 		}

@@ -4,12 +4,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-
-	"sigs.k8s.io/yaml"
+	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/sops"
 )
 
 // joinDiamond lets the sides of a diamond share their overrides. When a layer merges two overlays
@@ -47,8 +47,8 @@ func willMerge(a, b *resolved.Visit) bool {
 	return same && certain
 }
 
-// joinConfigs gives each config the other's changes. If any of those conflict, each stays as it is:
-// their outputs then either conflict too, or are different resources.
+// joinConfigs gives each config the other's changes. If those conflict, or the two seem to make
+// different resources, each stays as it is.
 func (r *resolver) joinConfigs(a, b *config) {
 	shared := 0
 	for shared < min(len(a.history), len(b.history)) && a.history[shared].pos == b.history[shared].pos {
@@ -62,16 +62,45 @@ func (r *resolver) joinConfigs(a, b *config) {
 		return
 	}
 	merged, conflict := mergeThreeWays(orNil(base), orNil(a.value()), orNil(b.value()))
-	if conflict {
+	value, _ := merged.(object)
+	if conflict || value != nil && !slices.Equal(outputNames(a, a.value()), outputNames(b, b.value())) {
 		return
 	}
-	value, _ := merged.(object)
 	for _, change := range theirs[shared:] {
 		a.revise(change.pos, value)
 	}
 	for _, change := range ours[shared:] {
 		b.revise(change.pos, value)
 	}
+}
+
+// outputNames returns what a config shows of the names of its output: its fields that hold a name,
+// and the resources in its files.
+func outputNames(c *config, value object) (names []string) {
+	eachLeaf(value, func(field string, l leaf) {
+		if holdsName(field[strings.LastIndex(field, ".")+1:]) {
+			names = append(names, field+"="+text(l))
+		}
+	})
+	for _, p := range newPathFinder(c.visit.Layer, value).find(value) {
+		content, err := p.writer.LoadYAML(p.path)
+		if err != nil {
+			continue
+		}
+		docs, _ := content.Documents() // most files hold no resources
+		for _, doc := range docs {
+			if id := layer.IDOf(doc.Node); !sops.HoldsCiphertext([]byte(id.Name)) {
+				names = append(names, id.String())
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func holdsName(key string) bool {
+	key = strings.ToLower(key)
+	return strings.Contains(key, "name") && !strings.Contains(key, "username") && !strings.Contains(key, "hostname")
 }
 
 // orNil keeps a deleted config from passing for an empty one.
@@ -119,47 +148,4 @@ func sameValue(a, b any) bool {
 		})
 	}
 	return reflect.DeepEqual(meaning(a), meaning(b))
-}
-
-// joinCharts gives each chart the other's redeclarations, unless two of them set one value
-// differently; then each renders its own.
-func joinCharts(a, b *chart) {
-	only := func(c, other *chart) []chartEntry {
-		return slices.DeleteFunc(slices.Clone(c.history), func(e chartEntry) bool { return slices.Contains(other.history, e) })
-	}
-	ours, theirs := only(a, b), only(b, a)
-	for _, one := range chartChanges(ours) {
-		if slices.ContainsFunc(chartChanges(theirs), func(other any) bool { return disagree(one, other) }) {
-			return
-		}
-	}
-	a.history = slices.Concat(a.history, theirs)
-	b.history = slices.Clone(a.history)
-}
-
-func chartChanges(entries []chartEntry) (changes []any) {
-	for _, e := range entries {
-		changes = append(changes, e.settings())
-		texts, _ := e.values() // finishChart reports a missing file
-		for _, text := range texts {
-			var values object
-			_ = yaml.Unmarshal(text.Bytes, &values) // and Helm a broken one
-			changes = append(changes, object{"values": values})
-		}
-	}
-	return changes
-}
-
-func disagree(a, b any) bool {
-	ours, aIsObject := a.(object)
-	theirs, bIsObject := b.(object)
-	if !aIsObject || !bIsObject {
-		return !reflect.DeepEqual(a, b)
-	}
-	for key, item := range ours {
-		if other, both := theirs[key]; both && disagree(item, other) {
-			return true
-		}
-	}
-	return false
 }

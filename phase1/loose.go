@@ -66,7 +66,7 @@ func mentions(l *layer.Layer, text string) (string, bool) {
 	words := strings.FieldsFunc(strings.ReplaceAll(text, "file://", " "), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`=,:;"'@<>()`, r)
 	})
-	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?") == "" }) // a cron schedule
+	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?.") == "" }) // as in a cron schedule, or "jq ."
 	for _, word := range append(words, text) {
 		if word == "" || filepath.IsAbs(word) {
 			continue

@@ -83,6 +83,8 @@ type build struct {
 	jobs       []*generator // those that run another program
 	// partial marks the visits that a keyless build could not see all of.
 	partial map[*resolved.Visit]bool
+	// droppedVars refer to what a keyless build left out.
+	droppedVars []string
 }
 
 func (b *Builder) newBuild(plan *phase1.Plan) *build {
@@ -126,6 +128,10 @@ func (b *build) execute(ctx context.Context, finish func(*lowering, context.Cont
 	defer kust.Hold(b.hasCustomSchema())()
 	warnings := b.warnings
 	resources, err := finish(b.newLowering(false), ctx)
+	for ; errors.Is(err, errVarDropped); resources, err = finish(b.newLowering(false), ctx) {
+		warnings = append(warnings, b.warnings[len(b.warnings)-1])
+		b.warnings = slices.Clone(warnings)
+	}
 	if _, collided := errors.AsType[*collisionError](err); collided {
 		// kustomize does not say where the two came from. Gathering every layer's entries as
 		// sources does, so that is worth a second run.

@@ -6,7 +6,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
@@ -85,7 +84,7 @@ func (d diamonds) snapshot(v *resolved.Visit, before map[identity]bool) kust.Ste
 		for _, r := range m.Resources() {
 			d.snapshots[v] = append(d.snapshots[v], &ancestor{v, r, r.DeepCopy(), history(r), before[identityOf(r.OrgId())]})
 		}
-		if d.firstVisit[v.Layer] != v {
+		if d.repeats(v) {
 			for i, variable := range v.Layer.File.Plain.Vars { //nolint:staticcheck // deprecated, and still in use
 				target := resid.NewResId(variable.ObjRef.GVK(), variable.ObjRef.Name)
 				for _, r := range m.GetMatchingResourcesByAnyId(target.GvknEquals) {
@@ -97,11 +96,9 @@ func (d diamonds) snapshot(v *resolved.Visit, before map[identity]bool) kust.Ste
 	}
 }
 
-// dropRepeatedVars lets a shared layer declare its vars once, as kustomize demands.
-func (d diamonds) dropRepeatedVars(v *resolved.Visit, k *types.Kustomization) {
-	if d.shared[v.Layer] && d.firstVisit[v.Layer] != v {
-		k.Vars = nil //nolint:staticcheck // deprecated, and still in use
-	}
+// repeats reports whether v is a later visit of a shared layer, whose vars are declared already.
+func (d diamonds) repeats(v *resolved.Visit) bool {
+	return d.shared[v.Layer] && d.firstVisit[v.Layer] != v
 }
 
 // checkVars confirms that each dropped var's resource did merge into the one that the var refers to.

@@ -76,6 +76,8 @@ func (l *lowering) explain(failure kust.Failure) error {
 			}
 		}
 		return &collisionError{v.Locate(problem.WithHint("two resources end up with one id; check the patches and transformers that rename them"))}
+	case l.incomplete[l.root] && l.dropVar(failure.Cause, problem):
+		return errVarDropped
 	case failure.Transformer != "" && notFound.MatchString(cause):
 		l.report(v, l.missed(v, problem.WithHint("correct the name; the resource must be in or below this layer")))
 		return nil

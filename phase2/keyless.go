@@ -3,6 +3,7 @@ package phase2
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -95,4 +96,20 @@ func (b *build) mergingBuiltins(v *resolved.Visit, k *types.Kustomization) (gene
 
 func cloneOptions(options *types.GeneratorOptions) *types.GeneratorOptions {
 	return types.MergeGlobalOptionsIntoLocal(nil, options)
+}
+
+var (
+	unmappedVar = regexp.MustCompile(`^var '\{(\S+) .*cannot be mapped`)
+	// errVarDropped asks for another run: kustomize finds such a var only at the end of one.
+	errVarDropped = errors.New("a var was dropped")
+)
+
+// dropVar leaves a var out of the next run, with a warning, if cause says that its resource is missing.
+func (l *lowering) dropVar(cause string, problem *diag.Error) bool {
+	match := unmappedVar.FindStringSubmatch(cause)
+	if match == nil || slices.Contains(l.droppedVars, match[1]) {
+		return false
+	}
+	l.droppedVars = append(l.droppedVars, match[1])
+	return l.missed(l.root, problem) == nil
 }

@@ -127,7 +127,9 @@ func (l *lowering) lower(v *resolved.Visit, gathered *side) {
 	k := v.Layer.File.Plain
 	l.view.Rewrite(v.Layer.Dir, v.Layer.FileName, &k)
 	l.incomplete[v] = l.partial[v] || v.Layer.IsComponent() && l.incomplete[v.Parent]
-	l.diamonds.dropRepeatedVars(v, &k)
+	k.Vars = slices.DeleteFunc(slices.Clone(k.Vars), func(variable types.Var) bool { //nolint:staticcheck // deprecated, and still in use
+		return l.diamonds.repeats(v) || slices.Contains(l.droppedVars, variable.Name)
+	})
 
 	k.Resources = l.lowerResources(v, gathered)
 	generators := l.generators[v]

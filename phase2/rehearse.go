@@ -1,6 +1,7 @@
 package phase2
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,10 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -27,6 +31,9 @@ func (b *build) rehearse(ctx context.Context) error {
 			continue
 		}
 		done[v.Layer] = true
+		for _, problem := range certainFailures(v) {
+			problems = append(problems, v.Locate(problem))
+		}
 		l := b.newRehearsal()
 		if k := l.bareLayer(v); k.CheckEmpty() == nil {
 			l.view.Rewrite(v.Layer.Dir, v.Layer.FileName, k)
@@ -37,6 +44,36 @@ func (b *build) rehearse(ctx context.Context) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// certainFailures finds the mistakes that kustomize notices only when a resource comes their way.
+func certainFailures(v *resolved.Visit) (problems []error) {
+	for _, p := range v.Patches {
+		for i, op := range p.Ops {
+			if !slices.Contains(jsonptr.Verbs, op.Op) || op.Path != "" && !strings.Contains(op.Path, "/") {
+				_, pos := p.OpNode(i)
+				problems = append(problems, diag.Errorf(pos, "invalid operation: %s %s", op.Op, op.Path).
+					WithHint("op is one of %s, and path starts with /", strings.Join(jsonptr.Verbs, ", ")))
+			}
+		}
+		if p.Target != nil {
+			_, labelErr := yaml.NewMapRNode(nil).MatchesLabelSelector(p.Target.LabelSelector)
+			_, annotationErr := yaml.NewMapRNode(nil).MatchesAnnotationSelector(p.Target.AnnotationSelector)
+			if err := cmp.Or(labelErr, annotationErr); err != nil {
+				problems = append(problems, diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector"))
+			}
+		}
+	}
+	file, vars := v.Layer.File, types.NewVarSet()
+	if err := vars.MergeSlice(slices.Clone(file.Plain.Vars)); err != nil { //nolint:staticcheck // deprecated, and still in use
+		problems = append(problems, diag.At(file.Pos("vars"), err).WithHint("give each var its own name"))
+	}
+	for i, r := range file.Plain.Replacements {
+		if slices.ContainsFunc(r.Targets, func(target *types.TargetSelector) bool { return target == nil || target.Select == nil }) {
+			problems = append(problems, diag.Errorf(file.Pos("replacements", i, "targets"), "a replacement's target has no select").WithHint("add one"))
+		}
+	}
+	return problems
 }
 
 func (b *build) newRehearsal() *lowering {

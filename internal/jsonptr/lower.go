@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"kgen/internal/diag"
 )
 
 // Limits on copy operations, which stop runaway doubling within a patch or across many.
@@ -20,6 +22,9 @@ const (
 
 // ErrTooMuchCopied is the refusal to go past those limits.
 var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, maxCopiedValues)
+
+// Verbs lists the operations.
+var Verbs = []string{"add", "remove", "replace", "move", "copy", "test"}
 
 // Op is one operation of a JSON patch.
 type Op struct {
@@ -138,7 +143,7 @@ func (p *Patcher) lower(doc any, op Op) ([]Op, error) {
 	case "remove", "replace", "test":
 		return p.lowerInPlace(doc, op, path)
 	}
-	return nil, fmt.Errorf("unknown operation %q; use add, remove, replace, move, copy or test", op.Op)
+	return nil, fmt.Errorf("unknown operation %q; %s", op.Op, diag.Choose(op.Op, Verbs))
 }
 
 // lacksOnlyLastKey reports whether a walk along path stopped at the map that would hold its end.
