@@ -25,8 +25,7 @@ type Reader struct {
 	disk   *source.Disk
 	policy kfile.Policy
 
-	mu       sync.Mutex
-	readings map[string]*reading // by directory
+	readings sync.Map // directory → *reading
 }
 
 // NewReader returns a Reader, which must be closed after the last of its trees is built.
@@ -35,7 +34,7 @@ func NewReader(options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{disk: source.NewDisk(options.Unrestricted), policy: policy, readings: map[string]*reading{}}, nil
+	return &Reader{disk: source.NewDisk(options.Unrestricted), policy: policy}, nil
 }
 
 // Close removes the clones of remote bases.
@@ -56,13 +55,12 @@ type Tree struct {
 // Load reads the tree of a directory or a git URL. The error joins every problem that was found.
 // With an error the Tree has no Root, but still has its Inputs.
 func (r *Reader) Load(target string) (*Tree, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	dir, err := r.locateTarget(target)
 	if err != nil {
 		return &Tree{}, err
 	}
 	root := r.open(dir)
+	root.linkAll()
 	s := newSurvey(r)
 	s.visit(root, diag.Pos{})
 	if len(s.problems) > 0 {

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -18,44 +19,34 @@ import (
 // reading is one layer, with what reading it turned up.
 type reading struct {
 	layer.Layer
-	reader   *Reader
-	linked   bool // the files and layers that it names are read too
-	inputs   []string
-	problems []error
+	reader         *Reader
+	parsed, linked sync.Once
+	inputs         []string
+	problems       []error
 }
 
+// open parses the kustomization file in dir, once, but nothing that it names.
 func (r *Reader) open(dir string) *reading {
-	if r.readings[dir] == nil {
-		r.readings[dir] = r.parse(dir)
-	}
-	return r.readings[dir]
+	known, _ := r.readings.LoadOrStore(dir, &reading{reader: r, Layer: layer.Layer{Root: source.Root{Disk: r.disk, Dir: dir}}})
+	l := known.(*reading)
+	l.parsed.Do(l.parse)
+	return l
 }
 
-// openAll is open for many directories, side by side.
-func (r *Reader) openAll(dirs []string) []*reading {
-	opened := make([]*reading, len(dirs))
-	var parsers errgroup.Group
-	parsers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, dir := range dirs {
-		if opened[i] = r.readings[dir]; opened[i] == nil {
-			parsers.Go(func() error { opened[i] = r.parse(dir); return nil })
-		}
+// sideBySide calls read for each item, on as many goroutines as there are processors.
+func sideBySide[T any](items []T, read func(int, T)) {
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		readers.Go(func() error { read(i, item); return nil })
 	}
-	_ = parsers.Wait() // each reading holds its own problems
-	for _, l := range opened {
-		r.readings[l.Dir] = l
-	}
-	return opened
+	_ = readers.Wait() // each reading holds its own problems
 }
 
-// parse reads the kustomization file in dir, but nothing that it names.
-func (r *Reader) parse(dir string) *reading {
-	l := &reading{reader: r}
-	l.Root = source.Root{Disk: r.disk, Dir: dir}
-
+func (l *reading) parse() {
 	names := konfig.RecognizedKustomizationFileNames()
 	present := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !r.disk.Exists(l.Join(name)) || r.disk.IsDir(l.Join(name))
+		return !l.Disk.Exists(l.Join(name)) || l.Disk.IsDir(l.Join(name))
 	})
 	if len(present) != 1 {
 		l.use(names...)
@@ -66,22 +57,21 @@ func (r *Reader) parse(dir string) *reading {
 				WithHint("keep one")
 		}
 		l.problems = append(l.problems, problem)
-		return l
+		return
 	}
 	l.FileName = present[0]
 	text, ok := l.loadYAML(l.FileName, diag.Pos{})
 	if !ok {
-		return l
+		return
 	}
 	var err error
 	if l.File, err = kfile.Parse(text); !l.check(text.Start, err) {
-		return l
+		return
 	}
 	if l.File.Empty {
 		l.check(text.Start, diag.Errorf(text.Start, "the kustomization is empty").WithHint("list something under resources"))
 	}
-	l.Policy = l.File.OnCollision.Over(r.policy)
-	return l
+	l.Policy = l.File.OnCollision.Over(l.reader.policy)
 }
 
 // check records err, if there is one, and reports whether all is well.
@@ -110,12 +100,29 @@ func (l *reading) loadYAML(path string, pos diag.Pos) (source.Text, bool) {
 	return text, true
 }
 
+// linkAll links l and all layers below it, a level at a time. It stops at the limit of nesting.
+func (l *reading) linkAll() {
+	seen := map[string]bool{l.Dir: true}
+	for level, depth := []*reading{l}, 0; len(level) > 0 && depth <= maxNesting; depth++ {
+		sideBySide(level, func(_ int, l *reading) { l.linked.Do(l.link) })
+		var next []*reading
+		for _, parent := range level {
+			for _, e := range parent.Entries() {
+				if e.Layer != nil && !seen[e.Layer.Dir] {
+					seen[e.Layer.Dir] = true
+					next = append(next, l.reader.open(e.Layer.Dir))
+				}
+			}
+		}
+		level = next
+	}
+}
+
 // link reads the files that the kustomization names, and opens the layers.
 func (l *reading) link() {
-	if l.linked || l.File == nil {
+	if l.File == nil {
 		return
 	}
-	l.linked = true
 	for _, e := range l.File.Entries {
 		l.Resources = append(l.Resources, l.readEntry(e, false))
 	}

@@ -12,7 +12,7 @@ const (
 	maxVisits  = 100_000
 )
 
-// survey reads the layers below one target and gathers what they turned up. It enters each layer
+// survey gathers what reading the layers below one target turned up. It enters each layer
 // once, so it can refuse a tree that multiplies without walking all of it.
 type survey struct {
 	reader   *Reader
@@ -61,7 +61,6 @@ func (s *survey) visit(l *reading, entry diag.Pos) size {
 		return total
 	}
 
-	l.link()
 	for _, problem := range l.problems {
 		// A problem with the directory itself belongs to the entry that names it.
 		if placed := diag.At(diag.Pos{}, problem); placed.Pos.File == "" {
@@ -72,7 +71,7 @@ func (s *survey) visit(l *reading, entry diag.Pos) size {
 	s.gather(l)
 	for _, e := range l.Entries() {
 		if e.Layer != nil {
-			below := s.visit(s.reader.readings[e.Layer.Dir], e.Pos)
+			below := s.visit(s.reader.open(e.Layer.Dir), e.Pos)
 			total = size{total.visits + below.visits, max(total.nesting, below.nesting)}
 		}
 	}

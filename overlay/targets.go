@@ -15,8 +15,6 @@ import (
 // Targets returns the kustomizations in or below dir that no other one there includes, as paths
 // that start with dir. It leaves out Components, hidden folders and folders that kgen prepared.
 func (r *Reader) Targets(dir string) ([]string, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	top, info, err := r.disk.Resolve(dir)
 	if err != nil || !info.IsDir() {
 		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).WithHint("write DIR/... for the kustomizations below DIR")
@@ -65,7 +63,10 @@ func (r *Reader) findLayers(top string) ([]*reading, error) {
 		return nil
 	})
 	slices.Sort(dirs)
-	return r.openAll(slices.Compact(dirs)), err
+	dirs = slices.Compact(dirs)
+	found := make([]*reading, len(dirs))
+	sideBySide(dirs, func(i int, dir string) { found[i] = r.open(dir) })
+	return found, err
 }
 
 // localLayers opens the directories that the layer names, without fetching anything.

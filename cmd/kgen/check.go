@@ -119,10 +119,14 @@ func (s *session) readersOf(files, targets []string) []string {
 		}
 		return holdsChanged[input]
 	}
-	return slices.DeleteFunc(targets, func(target string) bool {
-		_, plan, _ := s.plan(target) // checking it reports the error
-		return !slices.ContainsFunc(plan.Inputs, affected)
+	readers := make([]string, len(targets))
+	s.each(targets, func(i int, target string) error {
+		if _, plan, _ := s.plan(target); slices.ContainsFunc(plan.Inputs, affected) { // checking it reports the error
+			readers[i] = target
+		}
+		return nil
 	})
+	return slices.DeleteFunc(readers, func(target string) bool { return target == "" })
 }
 
 func (s *session) report(format string, targets []string, errs, warnings []error) {

@@ -13,14 +13,14 @@ var ballast []byte
 
 func tuneGC() {
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 24<<20)
+		ballast = make([]byte, 10<<20)
 	}
 }
 
 // tuneForManyTargets suits a command that reads many small trees, of which little stays live.
 func tuneForManyTargets() {
 	if ballast != nil {
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(300)
 	}
 	kust.ExpectSchema()
 }

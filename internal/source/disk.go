@@ -25,6 +25,7 @@ type Disk struct {
 	resolved     sync.Map // path → place
 	texts        sync.Map // resolved path → []byte, as UTF-8
 
+	fetching  sync.Mutex // held through a fetch, so that nothing is fetched twice
 	remoteMu  sync.Mutex
 	clones    map[string]*Clone
 	downloads map[string][]byte

@@ -48,6 +48,8 @@ func withoutCredentials(text string) string { return credentials.ReplaceAllStrin
 
 // Fetch returns the directory that a git URL names, cloning each repository and ref only once.
 func (d *Disk) Fetch(address string) (string, error) {
+	d.fetching.Lock()
+	defer d.fetching.Unlock()
 	spec := parseRepo(address)
 	_, query, _ := strings.Cut(address, "?")
 	key := spec.Repo + "?" + query
@@ -106,9 +108,9 @@ func (d *Disk) Close() error {
 
 // download does not use kustomize's loader, which has neither a time limit nor a size limit.
 func (d *Disk) download(address string) ([]byte, error) {
-	d.remoteMu.Lock()
+	d.fetching.Lock()
+	defer d.fetching.Unlock()
 	content, ok := d.downloads[address]
-	d.remoteMu.Unlock()
 	if ok {
 		return content, nil
 	}
@@ -130,8 +132,6 @@ func (d *Disk) download(address string) ([]byte, error) {
 	if len(content) > maxFileSize {
 		return nil, tooLarge(withoutCredentials(address))
 	}
-	d.remoteMu.Lock()
-	defer d.remoteMu.Unlock()
 	d.downloads[address] = content
 	return content, nil
 }
