@@ -8,7 +8,7 @@ import (
 )
 
 // ballast is never touched, so it takes no memory. It only counts as live, which spares a small
-// build most of its garbage collections without letting a large one's memory multiply.
+// build most garbage collections without letting a large one's memory multiply.
 var ballast []byte
 
 func tuneGC() {
