@@ -36,23 +36,46 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 	}}
 	errOut := &capped{limit: maxStderr, full: func() {}}
 
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = reader.Close() }()
+	printed := make(chan struct{})
+	go func() {
+		defer close(printed)
+		_, _ = io.Copy(out, reader) // fails only when the reader is closed below
+	}()
+
 	cmd := exec.CommandContext(ctx, c.Path, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, append(Environ(), c.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, out, errOut
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, writer, errOut
 	cmd.WaitDelay = grace
 	ownGroup(cmd)
-	err = cmd.Run()
-	if err != nil && cmd.Process != nil {
-		killGroup(cmd.Process)
+	err = cmd.Start()
+	_ = writer.Close()
+	if err != nil {
+		return nil, nil, err
 	}
-	switch {
-	case out.limit == 0 && ctx.Err() != nil:
-		return nil, errOut.bytes(), context.Cause(ctx)
-	case ctx.Err() != nil:
+	if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // an agent that it started holds its standard error
+	}
+	if err == nil { // what it started may still be printing
+		select {
+		case <-printed:
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
-	case errors.Is(err, exec.ErrWaitDelay):
-		// What it left running may not have finished printing, so the output cannot be trusted.
-		err = errors.New("it left a process running that holds its output open")
+	}
+	if err != nil {
+		killGroup(cmd.Process)
+		defer time.AfterFunc(grace, func() { _ = reader.Close() }).Stop()
+		<-printed
+	}
+	if out.limit == 0 && err != nil {
+		return nil, errOut.bytes(), err
 	}
 	return out.bytes(), errOut.bytes(), err
 }
