@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -83,15 +84,15 @@ type build struct {
 	jobs       []*generator // those that run another program
 	// partial marks the visits that a keyless build could not see all of.
 	partial map[*resolved.Visit]bool
-	// droppedVars refer to what a keyless build left out.
-	droppedVars []string
+	// droppedVars refer to what a keyless build left out. Each has its warning.
+	droppedVars map[string]error
 }
 
 func (b *Builder) newBuild(plan *phase1.Plan) *build {
 	run := &build{
 		Builder: b, root: plan.Root,
 		inputs: slices.Clone(plan.Inputs), warnings: slices.Clone(plan.Warnings),
-		generators: map[*resolved.Visit][]*generator{}, partial: map[*resolved.Visit]bool{},
+		generators: map[*resolved.Visit][]*generator{}, partial: map[*resolved.Visit]bool{}, droppedVars: map[string]error{},
 	}
 	b.secrets.addTree(plan.Root.Layer)
 	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
@@ -126,22 +127,26 @@ func (b *build) execute(ctx context.Context, finish func(*lowering, context.Cont
 		return nil, err
 	}
 	defer kust.Hold(b.hasCustomSchema())()
-	warnings := b.warnings
-	resources, err := finish(b.newLowering(false), ctx)
-	for ; errors.Is(err, errVarDropped); resources, err = finish(b.newLowering(false), ctx) {
-		warnings = append(warnings, b.warnings[len(b.warnings)-1])
-		b.warnings = slices.Clone(warnings)
+	earlier := len(b.warnings)
+	runKustomize := func(gatherAll bool) (resmap.ResMap, error) {
+		b.warnings = b.warnings[:earlier] // a run repeats the warnings of the one before
+		return finish(b.newLowering(gatherAll), ctx)
+	}
+	resources, err := runKustomize(false)
+	for errors.Is(err, errVarDropped) {
+		resources, err = runKustomize(false)
 	}
 	if _, collided := errors.AsType[*collisionError](err); collided {
 		// kustomize does not say where the two came from. Gathering every layer's entries as
 		// sources does, so that is worth a second run.
-		b.warnings = warnings
-		if _, explained := finish(b.newLowering(true), ctx); explained != nil {
-			err = explained
-		}
+		_, explained := runKustomize(true)
+		err = cmp.Or(explained, err)
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.droppedVars)) {
+		b.warn(b.droppedVars[name])
 	}
 	return resources, b.failIfStrict()
 }

@@ -107,9 +107,21 @@ var (
 // dropVar leaves a var out of the next run, with a warning, if cause says that its resource is missing.
 func (l *lowering) dropVar(cause string, problem *diag.Error) bool {
 	match := unmappedVar.FindStringSubmatch(cause)
-	if match == nil || slices.Contains(l.droppedVars, match[1]) {
+	if match == nil || l.droppedVars[match[1]] != nil {
 		return false
 	}
-	l.droppedVars = append(l.droppedVars, match[1])
-	return l.missed(l.root, problem) == nil
+	l.droppedVars[match[1]] = problem.WithHint(leftOutHint)
+	return true
+}
+
+const leftOutHint = "it may be for a resource that a keyless build leaves out"
+
+// missed returns the error of a change that found no resource. In a keyless build that resource may
+// be among those left out, so there it is only a warning.
+func (l *lowering) missed(v *resolved.Visit, problem *diag.Error) error {
+	if !l.incomplete[v] {
+		return problem
+	}
+	l.warn(problem.WithHint(leftOutHint))
+	return nil
 }

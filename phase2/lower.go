@@ -128,7 +128,7 @@ func (l *lowering) lower(v *resolved.Visit, gathered *side) {
 	l.view.Rewrite(v.Layer.Dir, v.Layer.FileName, &k)
 	l.incomplete[v] = l.partial[v] || v.Layer.IsComponent() && l.incomplete[v.Parent]
 	k.Vars = slices.DeleteFunc(slices.Clone(k.Vars), func(variable types.Var) bool { //nolint:staticcheck // deprecated, and still in use
-		return l.diamonds.repeats(v) || slices.Contains(l.droppedVars, variable.Name)
+		return l.diamonds.repeats(v) || l.droppedVars[variable.Name] != nil
 	})
 
 	k.Resources = l.lowerResources(v, gathered)
@@ -242,14 +242,4 @@ func (l *lowering) lowerConfig(v *resolved.Visit, c *resolved.Config) string {
 		})
 	}
 	return l.addFile(v, config, l.configOrigin(v, c))
-}
-
-// missed reports that a change found no resource. In a keyless build that resource may be among
-// those left out, so there it is only a warning.
-func (l *lowering) missed(v *resolved.Visit, problem *diag.Error) error {
-	if !l.incomplete[v] {
-		return problem
-	}
-	l.warn(problem.WithHint("it may be for a resource that a keyless build leaves out"))
-	return nil
 }

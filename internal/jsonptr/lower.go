@@ -17,11 +17,11 @@ import (
 // Limits on copy operations, which stop runaway doubling within a patch or across many.
 const (
 	MaxCopiedBytes  = 1 << 20
-	maxCopiedValues = 10_000
+	MaxCopiedValues = 10_000
 )
 
 // ErrTooMuchCopied is the refusal to go past those limits.
-var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, maxCopiedValues)
+var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, MaxCopiedValues)
 
 // Verbs lists the operations.
 var Verbs = []string{"add", "remove", "replace", "move", "copy", "test"}
@@ -88,7 +88,7 @@ func (p *Patcher) Apply(op Op) ([]Op, error) {
 	if op.Op == "copy" {
 		p.copiedBytes += len(patched) - len(p.Doc)
 		p.copiedValues += countValues(patched) - countValues(p.Doc)
-		if p.copiedBytes > MaxCopiedBytes || p.copiedValues > maxCopiedValues {
+		if p.copiedBytes > MaxCopiedBytes || p.copiedValues > MaxCopiedValues {
 			return nil, ErrTooMuchCopied
 		}
 	}

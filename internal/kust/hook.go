@@ -39,6 +39,7 @@ type hook struct {
 	view    *View
 	dir     string
 	step    Step
+	copies  bool
 }
 
 func (h *hook) Config(helpers *resmap.PluginHelpers, config []byte) error {
@@ -47,10 +48,11 @@ func (h *hook) Config(helpers *resmap.PluginHelpers, config []byte) error {
 			h.view, h.dir = view.(*View), helpers.Loader().Root()
 			h.view.current = h.dir
 			_, rest, _ := bytes.Cut(config, []byte(stepMark))
-			if index, err := strconv.ParseUint(string(bytes.TrimSpace(rest)), 10, 31); err == nil && int(index) < len(h.view.steps) {
+			if index, err := strconv.Atoi(string(bytes.TrimSpace(rest))); err == nil && index >= 0 && index < len(h.view.steps) {
 				h.step = h.view.steps[index]
 				return nil
 			}
+			h.copies = mayCopy(helpers, config)
 		}
 	}
 	return h.report(h.builtin.Config(helpers, config), nil)
@@ -68,6 +70,9 @@ func (h *hook) Transform(resources resmap.ResMap) error {
 		return h.view.fail(h.step(resources))
 	}
 	before := resources.Resources()
+	if h.copies {
+		return h.report(limitCopies(before, func() error { return h.builtin.Transform(resources) }), before)
+	}
 	return h.report(h.builtin.Transform(resources), before)
 }
 

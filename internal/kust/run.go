@@ -8,19 +8,11 @@ import (
 	"regexp"
 	"strconv"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-
-	"kgen/internal/jsonptr"
 )
-
-func init() {
-	// kustomize's own JSON patches have no bound on what they copy.
-	jsonpatch.AccumulatedCopySizeLimit = jsonptr.MaxCopiedBytes
-}
 
 // Failure is an error or a panic of kustomize's. Its Cause may quote secret values.
 type Failure struct {
