@@ -19,21 +19,32 @@ import (
 	"kgen/internal/source"
 )
 
-// pulling has a lock for each place that Helm pulls charts into: two pulls there would clash.
+// pulling has a lock for each place that Helm pulls a chart into. Helm unpacks in place, so a second
+// render could otherwise find half a chart there.
 var pulling sync.Map
+
+func lockPulls(place string) (unlock func()) {
+	lock, _ := pulling.LoadOrStore(place, &sync.Mutex{})
+	lock.(*sync.Mutex).Lock()
+	return sync.OnceFunc(lock.(*sync.Mutex).Unlock)
+}
 
 func (b *build) prepareChart(v *resolved.Visit, chart *resolved.Chart) error {
 	id := layer.ID{APIVersion: "builtin", Kind: kust.HelmGenerator}
 	g := &generator{ID: id, visit: v, pos: chart.Pos, overrides: chart.Overrides, builtin: true, origin: generatedBy(b.fileOrigin(v), id)}
 	g.Name = cmp.Or(chart.ReleaseName, chart.Name)
-	pullsInto := ""
-	if dir := chart.Path(chart.ChartHome); !v.Layer.Disk.Exists(dir) {
-		pullsInto = dir
-	}
-	return b.prepareHelm(g, pullsInto, func() error { return b.renderChart(g, chart) })
+	return b.prepareHelm(g, func() error {
+		dir := chart.Path(chart.ChartHome)
+		unlock := lockPulls(dir)
+		defer unlock()
+		if v.Layer.Disk.Exists(dir) {
+			unlock() // nothing will be pulled
+		}
+		return b.renderChart(g, chart)
+	})
 }
 
-func (b *build) prepareHelm(g *generator, pullsInto string, render func() error) error {
+func (b *build) prepareHelm(g *generator, render func() error) error {
 	helm := b.options.helm()
 	switch {
 	case !helm.Enabled && b.options.Keyless:
@@ -50,14 +61,7 @@ func (b *build) prepareHelm(g *generator, pullsInto string, render func() error)
 		done := make(chan error, 1)
 		return b.runner.limit(ctx, func(ctx context.Context) error {
 			defer kust.Share()() // not in the goroutine: a Helm that hangs must not block other builds
-			go func() {
-				if pullsInto != "" {
-					lock, _ := pulling.LoadOrStore(pullsInto, &sync.Mutex{})
-					lock.(*sync.Mutex).Lock()
-					defer lock.(*sync.Mutex).Unlock()
-				}
-				done <- render()
-			}()
+			go func() { done <- render() }()
 			select {
 			case err := <-done:
 				return err

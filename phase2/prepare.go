@@ -87,7 +87,10 @@ func (b *build) prepareGenerator(v *resolved.Visit, c *resolved.Config) error {
 	}
 	switch {
 	case c.Builtin() && c.Kind == kust.HelmGenerator:
-		return b.prepareHelm(g, c.Dir, func() error { return b.generateBuiltin(g, c.JSON, load) })
+		return b.prepareHelm(g, func() error {
+			defer lockPulls(c.Dir)()
+			return b.generateBuiltin(g, c.JSON, load)
+		})
 	case c.Builtin():
 		b.add(g)
 		defer kust.Hold(false)()
