@@ -73,6 +73,18 @@ func (c *config) revise(pos diag.Pos, value object) {
 	c.history = append(c.history, revision{pos, value})
 }
 
+// changedBy returns the value with change merged over it, or put in its place if change asks for
+// that. It returns nil if change deletes the config.
+func (c *config) changedBy(change object) (object, error) {
+	start := c.value()
+	if annotationText(change, overrideAnnotation) == "replace" {
+		start = nil
+	}
+	merged, err := mergeValues(start, change)
+	value, _ := merged.(object)
+	return value, err
+}
+
 func (c *config) overrides() (places []diag.Pos) {
 	for _, r := range c.history[1:] {
 		places = append(places, r.pos)

@@ -1,12 +1,12 @@
 package phase1
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/sops"
@@ -63,7 +63,7 @@ func (r *resolver) joinConfigs(a, b *config) {
 	}
 	merged, conflict := mergeThreeWays(orNil(base), orNil(a.value()), orNil(b.value()))
 	value, _ := merged.(object)
-	if conflict || value != nil && !slices.Equal(outputNames(a, a.value()), outputNames(b, b.value())) {
+	if conflict || value != nil && !slices.Equal(outputNames(a), outputNames(b)) {
 		return
 	}
 	for _, change := range theirs[shared:] {
@@ -76,7 +76,8 @@ func (r *resolver) joinConfigs(a, b *config) {
 
 // outputNames returns what a config shows of the names of its output: its fields that hold a name,
 // and the resources in its files.
-func outputNames(c *config, value object) (names []string) {
+func outputNames(c *config) (names []string) {
+	value := c.value()
 	eachLeaf(value, func(field string, l leaf) {
 		if holdsName(field[strings.LastIndex(field, ".")+1:]) {
 			names = append(names, field+"="+text(l))
@@ -125,7 +126,7 @@ func mergeThreeWays(base, ours, theirs any) (merged any, conflict bool) {
 		return ours, true
 	}
 	fields := object{}
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(ourFields)), slices.Collect(maps.Keys(theirFields))) {
+	for _, key := range jsonptr.Keys(ourFields, theirFields) {
 		item, clash := mergeThreeWays(get(base, key), ourFields[key], theirFields[key])
 		if conflict = conflict || clash; item != nil {
 			fields[key] = item

@@ -45,7 +45,7 @@ func (r *resolver) finishConfig(c *config) error {
 		problems = append(problems, s.check(id, c.visit.Layer, working))
 	}
 	for _, p := range paths {
-		final.Inputs = append(final.Inputs, resolved.Input{Field: p.field, Path: p.path, Writer: p.writer.Root})
+		final.Inputs = append(final.Inputs, p.input())
 		problems = append(problems, r.checkInput(id, p))
 	}
 
@@ -70,11 +70,15 @@ func (r *resolver) finishConfig(c *config) error {
 	final.JSON = toJSON(rebased)
 	final.WithPaths = func(spell func(resolved.Input) string) []byte {
 		return toJSON(spelt(func(p pathLeaf) string {
-			return spell(resolved.Input{Field: p.field, Path: p.path, Writer: p.writer.Root})
+			return spell(p.input())
 		}))
 	}
 	c.visit.Configs[c.role] = append(c.visit.Configs[c.role], final)
 	return errors.Join(problems...)
+}
+
+func (p pathLeaf) input() resolved.Input {
+	return resolved.Input{Field: p.field, Path: p.path, Writer: p.writer.Root}
 }
 
 // checkInput holds what kustomize itself would read to its load restrictions. A plugin's own files

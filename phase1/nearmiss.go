@@ -74,7 +74,7 @@ func (r *resolver) warnOfMisspeltNames(configs []*config) {
 		near := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool {
 			return c.id().Kind != m.id.Kind || c.id().Name == m.id.Name || !similar(c.id().Name, m.id.Name)
 		})
-		if len(near) > 0 && !slices.ContainsFunc(r.resourcesSeenBy(m.visit, m.id.Kind), func(id layer.ID) bool { return strings.Contains(m.id.Name, id.Name) }) {
+		if len(near) > 0 && !r.namesResource(m) {
 			r.warn(listConfigs(diag.Errorf(m.pos, "the patch of %s fits no config, and no resource in a file", m.id), near).
 				WithHint("correct the name, unless a generator makes that resource"))
 		}
@@ -106,13 +106,20 @@ func similar(a, b string) bool {
 }
 
 func (r *resolver) mayFitResource(m miss) bool {
+	if m.patch != nil { // a target may select by anything
+		return len(r.resourcesSeenBy(m.visit, m.id.Kind)) > 0
+	}
+	return r.namesResource(m)
+}
+
+func (r *resolver) namesResource(m miss) bool {
 	return slices.ContainsFunc(r.resourcesSeenBy(m.visit, m.id.Kind), func(id layer.ID) bool {
-		return m.patch != nil || strings.Contains(m.id.Name, id.Name) // it may have gained a prefix
+		return strings.Contains(m.id.Name, id.Name) // it may have gained a prefix
 	})
 }
 
 // resourcesSeenBy lists the resources of a kind that a layer's patches may meet, as far as files
-// can tell. It parses every file below the layer, so it is for the rare patch that needs it.
+// can tell. It parses every file below the layer, once for each layer that asks.
 func (r *resolver) resourcesSeenBy(v *resolved.Visit, kind string) (ids []layer.ID) {
 	v = v.Includer()
 	if r.written[v.Layer] == nil {

@@ -68,12 +68,7 @@ func signPatch(v *resolved.Visit, doc source.Document) (object, error) {
 // mergeInto applies a strategic merge patch which, as in kustomize, keeps the config's identity.
 func mergeInto(c *config, p *layer.Patch, pos diag.Pos, change object) error {
 	before := c.value()
-	start := before
-	if annotationText(change, overrideAnnotation) == "replace" {
-		start = nil
-	}
-	merged, err := mergeValues(start, change)
-	value, _ := merged.(object)
+	value, err := c.changedBy(change)
 	if value != nil {
 		value = with(value, before["apiVersion"], "apiVersion")
 		value = with(value, get(before, "metadata", "namespace"), "metadata", "namespace")
@@ -146,7 +141,7 @@ func (r *resolver) selectConfigs(v *resolved.Visit, p *layer.Patch, configs []*c
 		}
 		fits, err := selects(target, c)
 		if err != nil {
-			return nil, diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector")
+			return nil, p.BadSelector(err)
 		}
 		if fits {
 			selected = append(selected, c)

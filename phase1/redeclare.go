@@ -48,15 +48,10 @@ func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 		return false, err
 	}
 	for _, c := range overridden {
-		start := c.value()
-		if asked == "replace" {
-			start = nil
-		}
-		merged, err := mergeValues(start, written)
+		value, err := c.changedBy(written)
 		if err != nil {
 			return false, err
 		}
-		value, _ := merged.(object)
 		c.revise(upper.pos(), value)
 	}
 	return true, nil

@@ -36,7 +36,7 @@ func (l *lowering) absorbOne(v *resolved.Visit, m resmap.ResMap, g *generator, r
 			WithHint("give the config another name"))
 	}
 	changes := behavior == types.BehaviorMerge || behavior == types.BehaviorReplace
-	matches := matching(r.CurId(), changes && !g.builtin, m.GetMatchingResourcesByAnyId)
+	matches := matching(r.CurId(), changes && !g.Builtin(), m.GetMatchingResourcesByAnyId)
 	switch {
 	case !changes && len(matches) > 0:
 		return withResources(g.errorf("generates %s, which is already there", id), v, matches).
@@ -53,7 +53,7 @@ func (l *lowering) absorbOne(v *resolved.Visit, m resmap.ResMap, g *generator, r
 
 	var err error
 	switch old := matches[0]; {
-	case g.builtin:
+	case g.Builtin(): // kustomize's own generators keep kustomize's rules
 		err = m.AbsorbAll(kust.Only(r))
 	case behavior == types.BehaviorReplace:
 		err = r.CopyMergeMetaDataFieldsFrom(old)

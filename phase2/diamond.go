@@ -1,6 +1,7 @@
 package phase2
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -190,20 +191,29 @@ func (j *joiner) merge(held, next *member) error {
 		held.versions = []version{{held.side, earlier}}
 	}
 	merged, conflicts := merge.ThreeWay(base, earlier, later)
-	for _, field := range conflicts {
-		rival := held.side
-		for _, v := range held.versions {
-			if _, fields := merge.ThreeWay(base, v.content, later); slices.Contains(fields, field) {
-				rival = v.side
-			}
+	if len(conflicts) > 0 {
+		rivals := rivalsOf(later, base, held.versions)
+		for _, field := range conflicts {
+			j.warnOfConflict(cmp.Or(rivals[field], held.side), next.side, "both change %s of %s", field, layer.IDOf(&held.RNode))
 		}
-		j.warnOfConflict(rival, next.side, "both change %s of %s", field, layer.IDOf(&held.RNode))
 	}
 	held.versions = append(held.versions, version{next.side, later})
 	if merge.Same(merged, earlier) {
 		return nil
 	}
 	return merge.SetContent(held.Resource, merged)
+}
+
+// rivalsOf returns, for each field, the last of the earlier sides that conflicts with later there.
+func rivalsOf(later, base merge.Object, earlier []version) map[string]*side {
+	rivals := map[string]*side{}
+	for _, v := range earlier {
+		_, fields := merge.ThreeWay(base, v.content, later)
+		for _, field := range fields {
+			rivals[field] = v.side
+		}
+	}
+	return rivals
 }
 
 func (j *joiner) warnOfConflict(earlier, later *side, format string, args ...any) {

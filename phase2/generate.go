@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio/filters"
@@ -31,25 +31,20 @@ func (b *build) runJobs(parent context.Context) error {
 	defer stop(nil)
 	b.runner.count(0, len(b.jobs))
 	errs := make([]error, len(b.jobs))
-	queue := make(chan int, len(b.jobs))
-	for i := range b.jobs {
-		queue <- i
-	}
-	close(queue)
-	var workers sync.WaitGroup
-	for range min(len(b.jobs), cap(b.runner.slots)) { // a queue, so that they start in order
-		workers.Go(func() {
-			for i := range queue {
-				if ctx.Err() == nil {
-					if errs[i] = b.jobs[i].run(ctx); errs[i] != nil {
-						stop(errSiblingFailed)
-					}
+	var workers errgroup.Group
+	workers.SetLimit(cap(b.runner.slots)) // so that they start in order
+	for i, g := range b.jobs {
+		workers.Go(func() error {
+			if ctx.Err() == nil {
+				if errs[i] = g.run(ctx); errs[i] != nil {
+					stop(errSiblingFailed)
 				}
-				b.runner.count(1, 0)
 			}
+			b.runner.count(1, 0)
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = workers.Wait() // the errors are in errs
 	if parent.Err() != nil {
 		return context.Cause(parent)
 	}
@@ -90,19 +85,15 @@ func (b *build) runPlugin(ctx context.Context, g *generator, c *resolved.Config,
 	g.log = output.Log
 
 	printed := source.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}
-	var docs []source.Document
+	var nodes []*yaml.RNode
 	err := printed.Guard()
 	if err == nil {
-		docs, err = printed.Documents()
+		nodes, err = printed.Nodes()
 	}
 	if err != nil { // the log may repeat any of it
 		for line := range strings.Lines(string(printed.Bytes[:min(len(printed.Bytes), 1<<16)])) {
 			b.secrets.Add(strings.Trim(line[strings.Index(line, ":")+1:], " \t\r\n\"'"))
 		}
-	}
-	var nodes []*yaml.RNode
-	for _, doc := range docs {
-		nodes = append(nodes, doc.Node)
 	}
 	b.secrets.addGenerated(c, nodes)
 	if runErr != nil {

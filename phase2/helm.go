@@ -31,7 +31,7 @@ func lockPulls(place string) (unlock func()) {
 
 func (b *build) prepareChart(v *resolved.Visit, chart *resolved.Chart) error {
 	id := layer.ID{APIVersion: "builtin", Kind: kust.HelmGenerator}
-	g := &generator{ID: id, visit: v, pos: chart.Pos, overrides: chart.Overrides, builtin: true, origin: generatedBy(b.fileOrigin(v), id)}
+	g := &generator{ID: id, visit: v, pos: chart.Pos, overrides: chart.Overrides, origin: generatedBy(b.fileOrigin(v), id)}
 	g.Name = cmp.Or(chart.ReleaseName, chart.Name)
 	return b.prepareHelm(g, func() error {
 		dir := chart.Path(chart.ChartHome)

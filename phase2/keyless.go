@@ -55,18 +55,14 @@ func (b *build) generatePlaceholders(g *generator, c *resolved.Config) error {
 }
 
 // resourcesOf reads a SOPS file, or a plain one if the plugin is known to print it.
-func resourcesOf(text source.Text, printsFile bool) (nodes []*yaml.RNode, err error) {
+func resourcesOf(text source.Text, printsFile bool) ([]*yaml.RNode, error) {
 	if sops.HoldsCiphertext(text.Bytes) {
 		return sops.Placeholders(text)
 	}
 	if !printsFile {
 		return nil, nil
 	}
-	docs, err := text.Documents()
-	for _, doc := range docs {
-		nodes = append(nodes, doc.Node)
-	}
-	return nodes, err
+	return text.Nodes()
 }
 
 // mergingBuiltins takes from k the builtin generators that merge or replace. In a partial layer
@@ -77,7 +73,7 @@ func (b *build) mergingBuiltins(v *resolved.Visit, k *types.Kustomization) (gene
 			return false
 		}
 		args.Options = types.MergeGlobalOptionsIntoLocal(cloneOptions(args.Options), k.GeneratorOptions)
-		g := &generator{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, visit: v, pos: v.Layer.File.Pos(field), builtin: true}
+		g := &generator{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, visit: v, pos: v.Layer.File.Pos(field)}
 		g.origin = generatedBy(b.fileOrigin(v), layer.ID{APIVersion: "builtin", Kind: kind})
 		text, _ := json.Marshal(config(args)) // it was JSON before
 		generators, err = append(generators, g), errors.Join(err, b.generateBuiltin(g, text, v.Layer.Load))

@@ -142,7 +142,7 @@ func (l *lowering) patchByTarget(v *resolved.Visit, m resmap.ResMap, p resolved.
 func selectResources(m resmap.ResMap, p resolved.Patch) (selected []*resource.Resource, err error) {
 	candidates, err := m.Select(*p.Target)
 	if err != nil {
-		return nil, diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector")
+		return nil, p.BadSelector(err)
 	}
 	if !p.Conditional() {
 		return candidates, nil

@@ -23,8 +23,6 @@ type generator struct {
 	pos       diag.Pos
 	overrides []diag.Pos
 	origin    *resource.Origin
-	// builtin output is absorbed by kustomize's rules rather than kgen's.
-	builtin bool
 
 	// run is set for a generator that starts another program.
 	run    func(context.Context) error
@@ -75,7 +73,7 @@ func (b *build) add(g *generator) {
 }
 
 func (b *build) prepareGenerator(v *resolved.Visit, c *resolved.Config) error {
-	g := &generator{ID: c.ID, visit: v, pos: c.Pos, overrides: c.Overrides, builtin: c.Builtin()}
+	g := &generator{ID: c.ID, visit: v, pos: c.Pos, overrides: c.Overrides}
 	g.origin = generatedBy(b.configOrigin(v, c), c.ID)
 	load := func(path string) ([]byte, error) {
 		for _, input := range c.Inputs {

@@ -60,7 +60,7 @@ func certainFailures(v *resolved.Visit) (problems []error) {
 			_, labelErr := yaml.NewMapRNode(nil).MatchesLabelSelector(p.Target.LabelSelector)
 			_, annotationErr := yaml.NewMapRNode(nil).MatchesAnnotationSelector(p.Target.AnnotationSelector)
 			if err := cmp.Or(labelErr, annotationErr); err != nil {
-				problems = append(problems, diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector"))
+				problems = append(problems, p.BadSelector(err))
 			}
 		}
 	}

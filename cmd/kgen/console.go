@@ -22,8 +22,7 @@ type console struct {
 
 	mu       sync.Mutex
 	said     map[string]bool
-	progress [2]string // of targets, and of plugins
-	masks    []func(string) string
+	progress [2]string   // of targets, and of plugins
 	renames  []string    // pairs of a temporary path and what to call it
 	child    *os.Process // of kgen exec
 	endRelay func()
@@ -45,6 +44,9 @@ func (c *console) print(text string) {
 	defer c.mu.Unlock()
 	c.write(text)
 }
+
+// printLines is print for text that may lack its last newline.
+func (c *console) printLines(text string) { c.print(strings.TrimSuffix(text, "\n") + "\n") }
 
 // rename spells a temporary path as something that the user knows.
 func (c *console) rename(path, name string) {
@@ -106,9 +108,6 @@ func (c *console) showProgress(part, done, total int) {
 func (c *console) relay(mask func(string) string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.masks = append(c.masks, mask); c.endRelay != nil {
-		return
-	}
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return
@@ -128,7 +127,7 @@ func (c *console) relay(mask func(string) string) {
 		defer close(drained)
 		for lines := bufio.NewReader(reader); ; {
 			line, err := lines.ReadString('\n')
-			c.printForeign(line)
+			c.printForeign(line, mask)
 			if err != nil {
 				return
 			}
@@ -136,17 +135,12 @@ func (c *console) relay(mask func(string) string) {
 	}()
 }
 
-func (c *console) printForeign(line string) {
+func (c *console) printForeign(line string, mask func(string) string) {
 	// kustomize repeats its deprecations on every visit. kgen prints them itself, once.
 	if line == "" || strings.HasPrefix(line, "# Warning: '") && strings.Contains(line, "' is deprecated.") {
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, mask := range c.masks {
-		line = mask(line)
-	}
-	c.write(strings.TrimSuffix(line, "\n") + "\n")
+	c.printLines(mask(line))
 }
 
 func (c *console) close() {

@@ -38,7 +38,7 @@ func withSession(c *console, adjust func(*phase2.Options), action func(*session,
 			return exitError{exitUsage, err}
 		}
 		defer func() { _ = reader.Close() }() // the clones are in the directory that run removes
-		building.Log = func(text string) { c.print(strings.TrimSuffix(text, "\n") + "\n") }
+		building.Log = c.printLines
 		building.Progress = func(done, total int) { c.showProgress(pluginProgress, done, total) }
 		if adjust != nil {
 			adjust(&building)

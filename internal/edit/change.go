@@ -102,9 +102,7 @@ func (c change) updateMap(node *yaml.Node, before, after object) (touched []stri
 		child, _ := source.Child(&written, key)
 		return child
 	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range jsonptr.Keys(before, after) {
 		child := find(key)
 		var old *yaml.Node
 		if _, isList := before[key].([]any); isList && oldSpellings[key] != "" {

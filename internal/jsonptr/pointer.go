@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -72,6 +74,13 @@ func Decode(data []byte) (any, error) {
 	var value any
 	err := decoder.Decode(&value)
 	return value, err
+}
+
+// Keys returns the keys of either of two decoded objects, each once and sorted.
+func Keys(a, b map[string]any) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // Present reports whether p leads to a value other than null in a decoded document.

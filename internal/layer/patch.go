@@ -45,6 +45,11 @@ func (p *Patch) Holds(subject ID, doc any) (bool, error) {
 	return true, nil
 }
 
+// BadSelector words an error in the target's label or annotation selector.
+func (p *Patch) BadSelector(err error) error {
+	return diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector")
+}
+
 // OpNode returns the YAML of an operation, or nil, and its position.
 func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
 	var root yaml.Node

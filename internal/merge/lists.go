@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"kgen/internal/jsonptr"
 )
 
 // keyedList is a list whose items are told apart by the merge key of its schema.
@@ -73,7 +75,7 @@ func (w *walker) lists(field string, base, earlier, later any, schema *openapi.R
 func sameFields(a, b any) bool {
 	first, _ := a.(Object)
 	second, _ := b.(Object)
-	return len(first) == len(second) && len(first) == len(keysOf(first, second))
+	return len(first) == len(second) && len(first) == len(jsonptr.Keys(first, second))
 }
 
 // mergeOrder arranges items as applying the later side's patches after the earlier side's would:

@@ -6,6 +6,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/jsonptr"
 )
 
 // disputed stands in a base for a value on which the two sides never agreed.
@@ -15,7 +17,7 @@ type disputed struct{}
 // field in which those differ then counts as changed by both.
 func Disputed(a, b Object) Object {
 	base := Object{}
-	for _, key := range keysOf(a, b) {
+	for _, key := range jsonptr.Keys(a, b) {
 		first, firstIsObject := a[key].(Object)
 		second, secondIsObject := b[key].(Object)
 		switch {
@@ -28,12 +30,6 @@ func Disputed(a, b Object) Object {
 		}
 	}
 	return base
-}
-
-func keysOf(a, b Object) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 // ThreeWay returns base with the changes of both sides, and the fields that they changed
@@ -78,7 +74,7 @@ func (w *walker) values(field string, base, earlier, later any, schema *openapi.
 
 func (w *walker) objects(prefix string, base, earlier, later Object, schema *openapi.ResourceSchema) Object {
 	merged := Object{}
-	for _, key := range keysOf(earlier, later) {
+	for _, key := range jsonptr.Keys(earlier, later) {
 		var below *openapi.ResourceSchema
 		if schema != nil {
 			below = schema.Field(key)

@@ -70,6 +70,15 @@ func (t Text) Documents() ([]Document, error) {
 	return append(docs, listed...), nil
 }
 
+// Nodes is Documents without the positions.
+func (t Text) Nodes() (nodes []*yaml.RNode, err error) {
+	docs, err := t.Documents()
+	for _, doc := range docs {
+		nodes = append(nodes, doc.Node)
+	}
+	return nodes, err
+}
+
 func isList(content []byte) bool {
 	if !bytes.Contains(content, []byte("List")) {
 		return false
