@@ -35,17 +35,17 @@ race: $(TEST_TOOLS)
 
 lint: $(call stamp,golangci-lint)
 	go vet ./...
-	GOOS=windows go vet ./cmd/kgen ./internal/proc ./internal/output
+	GOOS=windows go build ./...
 	.tools/bin/golangci-lint run
 
 fuzz:
 	go test ./internal/kfile -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
-	go test ./internal/source -run '^$$' -fuzz FuzzDocuments -fuzztime $(FUZZTIME)
+	go test ./internal/files -run '^$$' -fuzz FuzzDocuments -fuzztime $(FUZZTIME)
 	go test ./internal/jsonptr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
 	go test ./internal/jsonptr -run '^$$' -fuzz FuzzApply -fuzztime $(FUZZTIME)
-	go test ./internal/plugin -run '^$$' -fuzz FuzzSplitWords -fuzztime $(FUZZTIME)
+	go test ./phase2/internal/plugin -run '^$$' -fuzz FuzzSplitWords -fuzztime $(FUZZTIME)
 	go test ./internal/secret -run '^$$' -fuzz FuzzMask -fuzztime $(FUZZTIME)
-	go test ./internal/edit -run '^$$' -fuzz FuzzSplitFields -fuzztime $(FUZZTIME)
+	go test ./cmd/kgen/internal/edit -run '^$$' -fuzz FuzzSplitFields -fuzztime $(FUZZTIME)
 
 bench: $(call stamp,kustomize)
 	go test ./cmd/kgen -run '^$$' -bench . -benchtime 3x -timeout 30m

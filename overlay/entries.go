@@ -7,9 +7,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 func configPaths(k *types.Kustomization, role layer.Role) []string {
@@ -39,10 +39,10 @@ func (l *reading) readConfigs(role layer.Role) {
 
 // inlineYAML decides whether an item that may be a path or YAML is YAML. kustomize takes broken
 // YAML for a path and reports a missing file; here it is reported as what it is.
-func (l *reading) inlineYAML(item string, path ...any) (source.Text, bool) {
+func (l *reading) inlineYAML(item string, path ...any) (files.Text, bool) {
 	text := l.File.Inline(item, path...)
 	if !l.check(text.Start, text.Guard()) {
-		return source.Text{}, true
+		return files.Text{}, true
 	}
 	_, err := text.Documents()
 	if err == nil {
@@ -50,22 +50,22 @@ func (l *reading) inlineYAML(item string, path ...any) (source.Text, bool) {
 	}
 	if strings.Contains(strings.TrimSpace(item), "\n") || strings.HasPrefix(item, "{") && !l.Disk.Exists(l.Join(item)) {
 		l.check(text.Start, err)
-		return source.Text{}, true
+		return files.Text{}, true
 	}
-	return source.Text{}, false
+	return files.Text{}, false
 }
 
 // readEntry tries a path as kustomize does: as a file, then a repository, then a directory.
 func (l *reading) readEntry(written kfile.Entry, component bool) layer.Entry {
 	e := layer.Entry{Entry: written}
-	path, isRepo := e.Path, source.IsRepo(e.Path)
-	e.Remote = isRepo || source.IsURL(path)
+	path, isRepo := e.Path, files.IsRepo(e.Path)
+	e.Remote = isRepo || files.IsURL(path)
 	switch {
 	case path == "":
 		l.check(e.Pos, diag.Errorf(e.Pos, "the entry names nothing").WithHint("give it a path, or remove it"))
 		return e
 	case component:
-	case isRepo && source.IsURL(path):
+	case isRepo && files.IsURL(path):
 		if text, err := l.LoadYAML(path); err == nil {
 			if _, err := text.Documents(); err == nil {
 				e.Text = text
@@ -74,7 +74,7 @@ func (l *reading) readEntry(written kfile.Entry, component bool) layer.Entry {
 		}
 	case isRepo && !l.Disk.Exists(l.Join(path)):
 	case !l.Disk.IsDir(l.Join(path)):
-		e.Remote = source.IsURL(path)
+		e.Remote = files.IsURL(path)
 		e.Text, _ = l.loadYAML(path, e.Pos)
 		return e
 	}
@@ -112,7 +112,7 @@ func (l *reading) locateLayer(path string, isRepo bool) (string, error) {
 		return "", diag.Errorf(diag.Pos{}, "%s is not a directory", l.Name(path)).WithHint("correct the path")
 	}
 	dir, _, err := l.Disk.Resolve(l.Join(path))
-	if clone := l.Disk.CloneOf(l.Dir); clone != nil && !source.Within(dir, clone.Dir) {
+	if clone := l.Disk.CloneOf(l.Dir); clone != nil && !files.Within(dir, clone.Dir) {
 		return "", diag.Errorf(diag.Pos{}, "security: the base %q lies outside the remote repository", path).WithHint("name it by its own URL")
 	}
 	return dir, err

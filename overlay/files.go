@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/source"
+	"kgen/internal/files"
 )
 
 // checkOtherFiles vets the files that only kustomize will parse, so that a missing or harmful one
@@ -56,13 +56,13 @@ func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 		if _, file, keyed := strings.Cut(path, "="); keyed {
 			path = file
 		}
-		if l.use(path); !source.IsURL(path) {
+		if l.use(path); !files.IsURL(path) {
 			_, err := l.Locate(path)
 			l.check(l.File.Pos(field, index, "files", i), err)
 		}
 	}
 	for i, path := range args.EnvSources {
-		if l.use(path); !source.IsURL(path) {
+		if l.use(path); !files.IsURL(path) {
 			_, err := l.LoadText(path)
 			l.check(l.File.Pos(field, index, "envs", i), err)
 		}
@@ -75,7 +75,7 @@ func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 	}
 }
 
-func decodeSchema(text source.Text, into any) error {
+func decodeSchema(text files.Text, into any) error {
 	if json.Valid(text.Bytes) {
 		return json.Unmarshal(text.Bytes, into)
 	}
@@ -87,7 +87,7 @@ type reference struct {
 }
 
 // checkCRDs refuses references that kustomize would follow for ever.
-func checkCRDs(text source.Text) error {
+func checkCRDs(text files.Text) error {
 	const maxFields = 100_000
 	if len(text.Bytes) == 0 {
 		return diag.Errorf(text.Start, "the crds file is empty").WithHint("fill it, or remove it from crds")
@@ -133,7 +133,7 @@ func checkCRDs(text source.Text) error {
 }
 
 // checkOpenAPI refuses a definition that is, through $ref alone, itself.
-func checkOpenAPI(text source.Text) error {
+func checkOpenAPI(text files.Text) error {
 	var schema struct{ Definitions map[string]reference }
 	if decodeSchema(text, &schema) != nil {
 		return nil //nolint:nilerr // kustomize judges the file's shape
@@ -152,7 +152,7 @@ func checkOpenAPI(text source.Text) error {
 	return nil
 }
 
-func refCycle(text source.Text, name string) error {
+func refCycle(text files.Text, name string) error {
 	return diag.Errorf(text.Start, "$ref cycle: %q refers to itself", name).
 		WithHint("kustomize cannot follow a recursive type; remove the $ref that closes the cycle")
 }

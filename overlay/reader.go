@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // Options apply to every layer that a Reader reads.
@@ -22,7 +22,7 @@ type Options struct {
 // Reader reads trees. It reads each file and fetches each remote base once, so use a new Reader to
 // see later changes. It is safe for concurrent use.
 type Reader struct {
-	disk   *source.Disk
+	disk   *files.Disk
 	policy kfile.Policy
 
 	readings sync.Map // directory → *reading
@@ -34,7 +34,7 @@ func NewReader(options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{disk: source.NewDisk(options.Unrestricted), policy: policy}, nil
+	return &Reader{disk: files.NewDisk(options.Unrestricted), policy: policy}, nil
 }
 
 // Close removes the clones of remote bases.
@@ -71,7 +71,7 @@ func (r *Reader) Load(target string) (*Tree, error) {
 }
 
 func (r *Reader) locateTarget(target string) (string, error) {
-	if source.IsRepo(target) {
+	if files.IsRepo(target) {
 		return r.disk.Fetch(target)
 	}
 	dir, info, err := r.disk.Resolve(target)

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // reading is one layer, with what reading it turned up.
@@ -27,7 +27,7 @@ type reading struct {
 
 // open parses the kustomization file in dir, once, but nothing that it names.
 func (r *Reader) open(dir string) *reading {
-	known, _ := r.readings.LoadOrStore(dir, &reading{reader: r, Layer: layer.Layer{Root: source.Root{Disk: r.disk, Dir: dir}}})
+	known, _ := r.readings.LoadOrStore(dir, &reading{reader: r, Layer: layer.Layer{Root: files.Root{Disk: r.disk, Dir: dir}}})
 	l := known.(*reading)
 	l.parsed.Do(l.parse)
 	return l
@@ -91,11 +91,11 @@ func (l *reading) use(paths ...string) {
 	}
 }
 
-func (l *reading) loadYAML(path string, pos diag.Pos) (source.Text, bool) {
+func (l *reading) loadYAML(path string, pos diag.Pos) (files.Text, bool) {
 	l.use(path)
 	text, err := l.LoadYAML(path)
 	if !l.check(pos, err) {
-		return source.Text{}, false // it may not be safe to parse
+		return files.Text{}, false // it may not be safe to parse
 	}
 	return text, true
 }

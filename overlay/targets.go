@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/internal/diag"
-	"kgen/internal/output"
+	"kgen/internal/files"
 )
 
 // Targets returns the kustomizations in or below dir that no other one there includes, as paths
@@ -57,7 +57,7 @@ func (r *Reader) findLayers(top string) ([]*reading, error) {
 			return err
 		case entry.IsDir() && path != top && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains(names, entry.Name()) && !output.IsPrepared(filepath.Dir(path)):
+		case !entry.IsDir() && slices.Contains(names, entry.Name()) && !files.IsPrepared(filepath.Dir(path)):
 			dirs = append(dirs, filepath.Dir(path))
 		}
 		return nil

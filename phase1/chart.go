@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // chart is one visit's copy of a helmCharts entry.
@@ -116,7 +116,7 @@ func (r *resolver) finishChart(c *chart) error {
 	final.Namespace = c.namespace()
 	var problems []error
 	// A values file inside a chart that is yet to be pulled cannot be checked.
-	if file := first.writer.Join(final.ValuesFile); final.Repo == "" || !source.Within(file, final.ChartHome) || exists(first.writer, file) {
+	if file := first.writer.Join(final.ValuesFile); final.Repo == "" || !files.Within(file, final.ChartHome) || exists(first.writer, file) {
 		_, err := first.values()
 		problems = append(problems, err)
 	}
@@ -163,7 +163,7 @@ func localVersion(c *resolved.Chart) string {
 }
 
 // values returns the values that the entry gives, weakest first.
-func (e chartEntry) values() (values []source.Text, err error) {
+func (e chartEntry) values() (values []files.Text, err error) {
 	spec := e.spec()
 	load := func(path string, field ...any) {
 		content, loadErr := e.writer.LoadYAML(path)
@@ -180,7 +180,7 @@ func (e chartEntry) values() (values []source.Text, err error) {
 		load(spec.ValuesFile, "valuesFile")
 	}
 	if hasInline {
-		if values = append(values, source.Text{Bytes: toJSON(spec.ValuesInline)}); spec.ValuesMerge == "merge" {
+		if values = append(values, files.Text{Bytes: toJSON(spec.ValuesInline)}); spec.ValuesMerge == "merge" {
 			slices.Reverse(values)
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 	"kgen/overlay"
 )
 
@@ -43,7 +43,7 @@ func (r *resolver) declareConfigs(v *resolved.Visit, lower *reach) (added []*con
 }
 
 func (r *resolver) readConfigs(v *resolved.Visit, e layer.Entry) (configs []*config, err error) {
-	add := func(content *resource.Resource, doc source.Document, file *resource.Origin) error {
+	add := func(content *resource.Resource, doc files.Document, file *resource.Origin) error {
 		value, err := signDocument(v.Layer, &content.RNode, doc)
 		if err != nil {
 			return err
@@ -93,12 +93,12 @@ func (r *resolver) buildDirectory(v *resolved.Visit, e layer.Entry) ([]*resource
 }
 
 // findSource returns the document that a directory built a config from, for the sake of its lines.
-func findSource(built *resource.Resource, written []source.Document, e layer.Entry) source.Document {
+func findSource(built *resource.Resource, written []files.Document, e layer.Entry) files.Document {
 	name, _, _ := strings.Cut(built.GetAnnotations()[kust.PreviousNames], ",")
 	for _, doc := range written {
 		if doc.Node.GetKind() == built.GetKind() && doc.Node.GetName() == cmp.Or(name, built.GetName()) {
 			return doc
 		}
 	}
-	return source.Document{Node: yaml.NewMapRNode(nil), Text: source.Text{Start: e.Pos}}
+	return files.Document{Node: yaml.NewMapRNode(nil), Text: files.Text{Start: e.Pos}}
 }

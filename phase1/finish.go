@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // finishConfig settles where a config runs and what its paths mean, and adds it to its visit.
@@ -116,7 +116,7 @@ func checkBuiltin(c *config) (err error) {
 	}
 	eachLeaf(c.value(), func(field string, l leaf) {
 		if slices.Contains([]string{"patch", "patches", "paths", "jsonOp"}, field) { // YAML inside a string
-			err = errors.Join(err, source.Text{Start: l.pos, Bytes: []byte(text(l))}.Guard())
+			err = errors.Join(err, files.Text{Start: l.pos, Bytes: []byte(text(l))}.Guard())
 		}
 	})
 	return err

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // reach is the configs that one layer can change. It finds them by name, so that a layer which
@@ -49,7 +49,7 @@ func belowBase(writer *layer.Layer, change object, candidates []*config) ([]*con
 				return false
 			}
 		}
-		return !source.Within(c.visit.Layer.Dir, dir)
+		return !files.Within(c.visit.Layer.Dir, dir)
 	})
 	if len(picked) == 0 {
 		problem := diag.Errorf(base.pos, "no %s is declared in or below %s", idOf(change), writer.Name(text(base))).

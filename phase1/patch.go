@@ -7,11 +7,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // patch applies p to the configs that it is for, and returns what is left of it for resources.
@@ -57,7 +57,7 @@ func (r *resolver) patch(v *resolved.Visit, p *layer.Patch, configs *reach) (res
 	return left, nil
 }
 
-func signPatch(v *resolved.Visit, doc source.Document) (object, error) {
+func signPatch(v *resolved.Visit, doc files.Document) (object, error) {
 	change, err := signDocument(v.Layer, doc.Node, doc)
 	if err != nil {
 		return nil, err
@@ -186,7 +186,7 @@ func applyJSONPatch(c *config, p *layer.Patch, writer *layer.Layer) error {
 			return p.Failed(i, c.id(), err).WithNote("%s: declares the config", c.pos())
 		}
 		opNode, pos := p.OpNode(i)
-		valueNode, _ := source.Child(opNode, "value")
+		valueNode, _ := files.Child(opNode, "value")
 		patched, err := applyOps(value, plain, func(item any) any {
 			return author{writer, p.Text}.sign(item, valueNode, pos.Line-p.Text.Start.Line+1)
 		})

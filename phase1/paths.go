@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // pathLeaf is a string of a config that names a file or a directory.
@@ -50,7 +50,7 @@ func (f pathFinder) path(field string, l leaf) (pathLeaf, bool) {
 	written, _ := l.value.(string)
 	p := pathLeaf{leaf: l, field: field, path: written}
 	switch {
-	case written == "" || source.IsURL(written):
+	case written == "" || files.IsURL(written):
 		return p, false
 	case field == "argsFromFile" || slices.Contains(f.paths, field):
 		return p, true
@@ -58,7 +58,7 @@ func (f pathFinder) path(field string, l leaf) (pathLeaf, bool) {
 		if key, path, keyed := strings.Cut(written, "="); keyed && !f.namesSomething(l.writer, written) {
 			p.key, p.path = key+"=", path
 		}
-		return p, !source.IsURL(p.path)
+		return p, !files.IsURL(p.path)
 	case slices.Contains(f.maybePaths, field):
 		return p, f.namesSomething(l.writer, written)
 	}

@@ -14,11 +14,11 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // item is a resolved config or chart, as a plan shows it.
@@ -174,7 +174,7 @@ func (b branch) draw(out *bytes.Buffer, first, rest string) {
 func (c *chart) show() object {
 	var shown any
 	for _, e := range c.history {
-		by := author{e.writer, source.Text{Start: diag.Pos{File: e.pos().File, Line: 1}}}
+		by := author{e.writer, files.Text{Start: diag.Pos{File: e.pos().File, Line: 1}}}
 		node, pos := e.writer.File.Node("helmCharts", e.index)
 		settings := e.settings()
 		if shown == nil {

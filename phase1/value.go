@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // A config's value is decoded JSON in which every scalar is a leaf. Values are never changed in
@@ -34,13 +34,13 @@ func (l leaf) MarshalJSON() ([]byte, error) { return json.Marshal(l.value) }
 // author turns decoded JSON into a value that one layer wrote in one text.
 type author struct {
 	writer *layer.Layer
-	text   source.Text
+	text   files.Text
 }
 
 // sign takes its lines from node, the YAML that plain was decoded from.
 func (a author) sign(plain any, node *yaml.Node, line int) any {
 	below := func(item, step any) any {
-		child, childLine := source.Child(node, step)
+		child, childLine := files.Child(node, step)
 		if child == nil {
 			childLine = line
 		}
@@ -64,7 +64,7 @@ func (a author) sign(plain any, node *yaml.Node, line int) any {
 }
 
 // signDocument returns the value of content, with the lines of doc.
-func signDocument(writer *layer.Layer, content *yaml.RNode, doc source.Document) (value object, err error) {
+func signDocument(writer *layer.Layer, content *yaml.RNode, doc files.Document) (value object, err error) {
 	defer diag.Recover(doc.Pos(), &err)
 	data, err := content.Copy().MarshalJSON() // printing touches nodes, which other builds share
 	if err != nil {

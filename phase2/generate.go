@@ -13,11 +13,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/plugin"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
+	"kgen/phase2/internal/plugin"
 )
 
 var errSiblingFailed = errors.New("another generator failed")
@@ -84,7 +84,7 @@ func (b *build) runPlugin(ctx context.Context, g *generator, c *resolved.Config,
 	output, runErr := run(ctx, program)
 	g.log = output.Log
 
-	printed := source.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}
+	printed := files.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}
 	var nodes []*yaml.RNode
 	err := printed.Guard()
 	if err == nil {

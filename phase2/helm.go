@@ -13,10 +13,10 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // pulling has a lock for each place that Helm pulls a chart into. Helm unpacks in place, so a second
@@ -108,9 +108,9 @@ func (b *build) renderChart(g *generator, chart *resolved.Chart) error {
 	return b.generateBuiltin(g, config, func(path string) ([]byte, error) {
 		from := l.Root
 		switch abs := l.Join(path); {
-		case scratch != "" && source.Within(abs, scratch):
+		case scratch != "" && files.Within(abs, scratch):
 			return nil, nil // kustomize only checks that it may be read
-		case source.Within(abs, chart.ChartHome):
+		case files.Within(abs, chart.ChartHome):
 			from, path = chart.Home, abs
 		}
 		text, err := from.LoadYAML(path)

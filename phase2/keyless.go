@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/sops"
-	"kgen/internal/source"
 )
 
 // skip notes that a keyless build lacks some of a generator's output.
@@ -55,7 +55,7 @@ func (b *build) generatePlaceholders(g *generator, c *resolved.Config) error {
 }
 
 // resourcesOf reads a SOPS file, or a plain one if the plugin is known to print it.
-func resourcesOf(text source.Text, printsFile bool) ([]*yaml.RNode, error) {
+func resourcesOf(text files.Text, printsFile bool) ([]*yaml.RNode, error) {
 	if sops.HoldsCiphertext(text.Bytes) {
 		return sops.Placeholders(text)
 	}

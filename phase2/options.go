@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"kgen/internal/plugin"
+	"kgen/phase2/internal/plugin"
 )
 
 // Options apply to every build of a Builder. The zero value builds as kustomize does with no flag.

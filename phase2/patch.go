@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 // lowerPatches turns each patch into a step in its place. The step picks the resources and words
@@ -58,7 +58,7 @@ func (l *lowering) patchStep(v *resolved.Visit, patches ...resolved.Patch) kust.
 	}
 }
 
-func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolved.Patch, doc source.Document) error {
+func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolved.Patch, doc files.Document) error {
 	patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
 	switch matches := m.GetMatchingResourcesByAnyId(patch.OrgId().Equals); len(matches) {
 	case 0:
@@ -72,7 +72,7 @@ func (l *lowering) patchByIdentity(v *resolved.Visit, m resmap.ResMap, p resolve
 	}
 }
 
-func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
+func asPatch(p resolved.Patch, doc files.Document) *resource.Resource {
 	patch := &resource.Resource{RNode: *doc.Node.Copy()}
 	if p.HitsConfig { // kgen's annotations were for the config
 		for name := range patch.GetAnnotations() {
@@ -90,7 +90,7 @@ func asPatch(p resolved.Patch, doc source.Document) *resource.Resource {
 	return patch
 }
 
-func (l *lowering) mergePatch(p resolved.Patch, doc source.Document, r, patch *resource.Resource) (err error) {
+func (l *lowering) mergePatch(p resolved.Patch, doc files.Document, r, patch *resource.Resource) (err error) {
 	defer diag.Recover(doc.Pos(), &err)
 	id, before, original := layer.IDOf(&r.RNode), r.RNode, identityOf(r.OrgId())
 	if p.Field == kfile.Patches && p.Target == nil { // kustomize has these two ways, which differ in details

@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/plugin"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
+	"kgen/phase2/internal/plugin"
 )
 
 // generator is a source of resources for one visit: a plugin, a chart or a builtin's config.
@@ -77,7 +77,7 @@ func (b *build) prepareGenerator(v *resolved.Visit, c *resolved.Config) error {
 	g.origin = generatedBy(b.configOrigin(v, c), c.ID)
 	load := func(path string) ([]byte, error) {
 		for _, input := range c.Inputs {
-			if abs := v.Layer.Join(path); source.Within(abs, input.Abs()) {
+			if abs := v.Layer.Join(path); files.Within(abs, input.Abs()) {
 				return input.Writer.Load(abs)
 			}
 		}

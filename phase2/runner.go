@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"kgen/internal/plugin"
+	"kgen/phase2/internal/plugin"
 )
 
 // runner holds what the builds of one command share: the slots for plugins, and finished runs.

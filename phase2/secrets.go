@@ -7,11 +7,11 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/files"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/secret"
 	"kgen/internal/sops"
-	"kgen/internal/source"
 )
 
 // secrets collects the values that no message may show.
@@ -87,7 +87,7 @@ func (s *secrets) addGenerated(c *resolved.Config, generated []*yaml.RNode) {
 	encrypted, open := false, map[string]bool{}
 	for _, input := range c.Inputs {
 		content, err := input.Writer.Disk.ReadFile(input.Abs())
-		if text := (source.Text{Bytes: content}); err == nil && sops.HoldsCiphertext(content) {
+		if text := (files.Text{Bytes: content}); err == nil && sops.HoldsCiphertext(content) {
 			encrypted = true
 			for _, value := range sops.Plaintexts(text) {
 				open[value] = true
@@ -95,7 +95,7 @@ func (s *secrets) addGenerated(c *resolved.Config, generated []*yaml.RNode) {
 		}
 	}
 	if encrypted {
-		for _, value := range sops.Plaintexts(source.Text{Bytes: c.JSON}) {
+		for _, value := range sops.Plaintexts(files.Text{Bytes: c.JSON}) {
 			open[value] = true
 		}
 	}

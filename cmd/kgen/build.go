@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kgen/internal/output"
-	"kgen/internal/source"
+	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/files"
 )
 
 func buildCommand(c *console) *cli.Command {
@@ -97,12 +97,12 @@ func (s *session) buildMany(targets []string, out string) error {
 // outputName is <dir>.yaml, made to stay inside the output folder.
 func outputName(target string) string {
 	cwd := output.Resolve(".")
-	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && source.Within(output.Resolve(abs), cwd) {
+	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && files.Within(output.Resolve(abs), cwd) {
 		target, _ = filepath.Rel(cwd, output.Resolve(abs))
 	}
 	parts := strings.FieldsFunc(filepath.ToSlash(filepath.Clean(target)), func(r rune) bool { return strings.ContainsRune("/:?", r) })
 	parts = slices.DeleteFunc(parts, func(part string) bool {
-		return part == "." || part == ".." || strings.Contains(part, "@") && source.IsRepo(target)
+		return part == "." || part == ".." || strings.Contains(part, "@") && files.IsRepo(target)
 	})
 	if len(parts) == 0 {
 		return filepath.Base(output.Resolve(target)) + ".yaml"

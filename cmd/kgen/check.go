@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"kgen/cmd/kgen/internal/gitrepo"
+	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
-	"kgen/internal/gitrepo"
-	"kgen/internal/output"
-	"kgen/internal/source"
+	"kgen/internal/files"
 	"kgen/phase2"
 )
 
@@ -39,34 +39,34 @@ Examples:
 
 func runCheck(s *session, cmd *cli.Context) error {
 	tuneForManyTargets()
-	var named, files []string
+	var named, changed []string
 	for _, arg := range arguments(cmd) {
 		_, isPattern := cutPattern(arg)
-		if info, err := os.Stat(arg); isPattern || source.IsRepo(arg) || err == nil && info.IsDir() {
+		if info, err := os.Stat(arg); isPattern || files.IsRepo(arg) || err == nil && info.IsDir() {
 			named = append(named, arg)
 		} else {
-			files = append(files, arg)
+			changed = append(changed, arg)
 		}
 	}
 	// pre-commit never passes the name of a deleted file.
-	if cmd.Bool("staged") || os.Getenv("PRE_COMMIT") == "1" && len(files) > 0 {
+	if cmd.Bool("staged") || os.Getenv("PRE_COMMIT") == "1" && len(changed) > 0 {
 		staged, err := gitrepo.Changed(s.ctx, os.Getenv("PRE_COMMIT_FROM_REF"), os.Getenv("PRE_COMMIT_TO_REF"))
 		if err != nil && cmd.Bool("staged") {
 			return err
 		}
-		files = append(files, staged...)
+		changed = append(changed, staged...)
 	}
 	targets, err := s.expand(named)
 	if err != nil {
 		return err
 	}
-	if everything := cmd.NArg() == 0 && !cmd.Bool("staged"); everything || len(files) > 0 {
+	if everything := cmd.NArg() == 0 && !cmd.Bool("staged"); everything || len(changed) > 0 {
 		found, err := s.reader.Targets(".")
 		if err != nil {
 			return err
 		}
 		if !everything {
-			found = s.readersOf(files, found)
+			found = s.readersOf(changed, found)
 		}
 		targets = slices.Compact(slices.Sorted(slices.Values(append(targets, found...))))
 	}
@@ -159,7 +159,7 @@ var (
 func githubAnnotation(level string, problem *diag.Error) string {
 	file := problem.Pos.File
 	// GitHub counts from the top of the repository, wherever the step runs.
-	if top := os.Getenv("GITHUB_WORKSPACE"); top != "" && source.Within(output.Resolve(file), output.Resolve(top)) {
+	if top := os.Getenv("GITHUB_WORKSPACE"); top != "" && files.Within(output.Resolve(file), output.Resolve(top)) {
 		file, _ = filepath.Rel(output.Resolve(top), output.Resolve(file))
 	}
 	return fmt.Sprintf("::%s file=%s,line=%d::%s", level, githubProperty.Replace(filepath.ToSlash(file)),

@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 
+	"kgen/cmd/kgen/internal/diff"
+	"kgen/cmd/kgen/internal/gitrepo"
+	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
-	"kgen/internal/diff"
-	"kgen/internal/gitrepo"
-	"kgen/internal/output"
-	"kgen/internal/source"
+	"kgen/internal/files"
 )
 
 // As in diff(1).
@@ -110,7 +110,7 @@ func (s *session) thenAndNow(revision, dir, scratch string) ([]string, error) {
 		return nil, err
 	}
 	const separator = string(filepath.Separator)
-	s.rename(source.NewDisk(false).Name(exported)+separator, revision+":")
+	s.rename(files.NewDisk(false).Name(exported)+separator, revision+":")
 	s.rename(exported+separator, revision+":")
 	targets := []string{filepath.Join(exported, inside), dir}
 	for i, target := range targets {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kgen/internal/edit"
+	"kgen/cmd/kgen/internal/edit"
 )
 
 func editCommand() *cli.Command {

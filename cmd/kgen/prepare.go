@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"kgen/internal/output"
-	"kgen/internal/source"
+	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/files"
 )
 
 func prepareCommand(c *console) *cli.Command {
@@ -44,7 +44,7 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	if cmd.Bool("keyless") {
 		return usageErrorf("%s refuses --keyless: placeholders must never be applied", cmd.Command.Name)
 	}
-	inFolder := depfile != "" && source.Within(output.Resolve(depfile), output.Resolve(out))
+	inFolder := depfile != "" && files.Within(output.Resolve(depfile), output.Resolve(out))
 	if inFolder && (filepath.Dir(output.Resolve(depfile)) != output.Resolve(out) || filepath.Ext(depfile) != ".d") {
 		return usageErrorf("a depfile inside %s must lie directly in it, and end in .d", out)
 	}

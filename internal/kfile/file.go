@@ -14,8 +14,8 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
-	"kgen/internal/source"
 )
 
 // The fields that hold patches, in the order in which kustomize applies them.
@@ -62,7 +62,7 @@ type Patch struct {
 }
 
 // Parse reads a kustomization file that has passed its Guard.
-func Parse(text source.Text) (file *File, err error) {
+func Parse(text files.Text) (file *File, err error) {
 	defer diag.Recover(text.Start, &err)
 	data, err := k8syaml.YAMLToJSON(text.Bytes)
 	if err != nil {
@@ -110,7 +110,7 @@ func (f *File) Node(path ...any) (*yaml.Node, diag.Pos) {
 	node, pos := f.root, diag.Pos{File: f.name, Line: 1}
 	for _, step := range path {
 		var line int
-		if node, line = source.Child(node, step); node == nil {
+		if node, line = files.Child(node, step); node == nil {
 			break
 		}
 		pos.Line = line
@@ -125,12 +125,12 @@ func (f *File) Pos(path ...any) diag.Pos {
 }
 
 // Inline returns YAML that the file holds as the string at path.
-func (f *File) Inline(content string, path ...any) source.Text {
+func (f *File) Inline(content string, path ...any) files.Text {
 	node, pos := f.Node(path...)
 	if node != nil && node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		pos.Line = node.Line + 1
 	}
-	return source.Text{Start: pos, Bytes: []byte(content)}
+	return files.Text{Start: pos, Bytes: []byte(content)}
 }
 
 func (f *File) readEntries(all fields) (problems []error) {

@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/diag"
-	"kgen/internal/source"
+	"kgen/internal/files"
 )
 
-func textOf(content string) source.Text {
-	return source.Text{Start: diag.Pos{File: "k", Line: 1}, Bytes: []byte(content)}
+func textOf(content string) files.Text {
+	return files.Text{Start: diag.Pos{File: "k", Line: 1}, Bytes: []byte(content)}
 }
 
 func TestErrorsHaveLines(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
-	"kgen/internal/source"
 )
 
 // kustomize puts no bound on what a JSON patch copies. This file holds the patches in transformer
@@ -22,7 +22,7 @@ var copyOp = regexp.MustCompile(`op\W{1,8}copy`)
 // mayCopy reports whether a transformer's config, or the file that it names, may hold a copy operation.
 func mayCopy(helpers *resmap.PluginHelpers, config []byte) bool {
 	var fields struct{ Path string }
-	if bytes.Contains(config, []byte("\npath: ")) && yaml.Unmarshal(config, &fields) == nil && !source.IsURL(fields.Path) {
+	if bytes.Contains(config, []byte("\npath: ")) && yaml.Unmarshal(config, &fields) == nil && !files.IsURL(fields.Path) {
 		config, _ = helpers.Loader().Load(fields.Path) // the transformer reports a missing file
 	}
 	return copyOp.Match(config)

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"kgen/internal/source"
+	"kgen/internal/files"
 )
 
 // Step looks at the resources that kustomize has gathered so far, and may change them.
@@ -29,7 +29,7 @@ type View struct {
 	// OnFailure words an error of kustomize's. For a transformer, returning nil lets the build go on.
 	OnFailure func(Failure) error
 
-	disk  *source.Disk
+	disk  *files.Disk
 	names int
 	steps []Step
 
@@ -51,7 +51,7 @@ type visit struct {
 }
 
 // NewView returns a view that shows the disk as it is.
-func NewView(disk *source.Disk) *View {
+func NewView(disk *files.Disk) *View {
 	return &View{
 		disk:  disk,
 		files: map[string]func() ([]byte, error){},

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
-	"kgen/internal/source"
 )
 
 // Role is the field under which a config is listed.
@@ -32,7 +32,7 @@ var Roles = []Role{Generator, Transformer, Validator}
 
 // Layer is a kustomization and everything that it names.
 type Layer struct {
-	source.Root
+	files.Root
 	FileName string // the kustomization file, in Dir
 	File     *kfile.File
 	Policy   kfile.Policy // the file's, over the build's
@@ -46,9 +46,9 @@ type Layer struct {
 // Entry is an item of resources, sources, components or a list of configs.
 type Entry struct {
 	kfile.Entry
-	Layer  *Layer      // for a directory or a repository
-	Text   source.Text // for a file, a download or inline YAML
-	Remote bool        // Path is a URL
+	Layer  *Layer     // for a directory or a repository
+	Text   files.Text // for a file, a download or inline YAML
+	Remote bool       // Path is a URL
 	Inline bool
 }
 
@@ -86,12 +86,12 @@ func (l *Layer) Below() iter.Seq[*Layer] {
 }
 
 // Documents parses the resource files in and below the entry, skipping any that are broken.
-func (e Entry) Documents() []source.Document {
+func (e Entry) Documents() []files.Document {
 	if e.Layer == nil {
 		docs, _ := e.Text.Documents()
 		return docs
 	}
-	var docs []source.Document
+	var docs []files.Document
 	for l := range e.Layer.Below() {
 		for _, file := range l.Resources {
 			if file.Layer == nil {
@@ -120,9 +120,9 @@ func (l *Layer) BrokenFiles() (problems []error) {
 }
 
 // checkMetadata finds a shape that parses, and later makes kustomize panic.
-func checkMetadata(doc source.Document) error {
-	metadata, _ := source.Child(doc.Node.YNode(), "metadata")
-	if node, line := source.Child(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
+func checkMetadata(doc files.Document) error {
+	metadata, _ := files.Child(doc.Node.YNode(), "metadata")
+	if node, line := files.Child(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
 		return diag.Errorf(doc.Text.At(line), "metadata.annotations must be a map, not a list").WithHint("write each as `key: value`, with no dash")
 	}
 	return nil

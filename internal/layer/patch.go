@@ -7,19 +7,19 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
-	"kgen/internal/source"
 )
 
 // Patch is an entry of a patch field, with its content parsed.
 type Patch struct {
 	kfile.Patch
 	Pos  diag.Pos // of the entry
-	Text source.Text
+	Text files.Text
 
-	Docs []source.Document // of a strategic merge patch
-	JSON []byte            // of a JSON patch
+	Docs []files.Document // of a strategic merge patch
+	JSON []byte           // of a JSON patch
 	Ops  []jsonptr.Op
 }
 
@@ -54,7 +54,7 @@ func (p *Patch) BadSelector(err error) error {
 func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
 	var root yaml.Node
 	_ = yaml.Unmarshal(p.Text.Bytes, &root) // some JSON is not YAML; then only the line is lost
-	node, line := source.Child(&root, index)
+	node, line := files.Child(&root, index)
 	return node, p.Text.At(line)
 }
 

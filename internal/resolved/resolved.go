@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/layer"
-	"kgen/internal/source"
 )
 
 // Visit is a layer as one path from the target reaches it, with its own copy of the layer's configs.
@@ -38,7 +38,7 @@ type Visit struct {
 // Patch is a patch without those of its documents that were for configs.
 type Patch struct {
 	*layer.Patch
-	Docs       []source.Document
+	Docs       []files.Document
 	HitsConfig bool
 }
 
@@ -67,7 +67,7 @@ type Config struct {
 type Input struct {
 	Field  string // such as "secretFrom.files"
 	Path   string // as written
-	Writer source.Root
+	Writer files.Root
 }
 
 // Abs returns the input's absolute path.
@@ -80,9 +80,9 @@ type Chart struct {
 	Pos       diag.Pos
 	Overrides []diag.Pos
 	// Values are those of each override in turn. They beat all of the first declaration's.
-	Values []source.Text
+	Values []files.Text
 	// Home is the layer whose load restrictions apply to the chart's own values file.
-	Home source.Root
+	Home files.Root
 }
 
 // Path returns where kustomize expects the chart, given a folder of charts.

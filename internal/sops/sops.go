@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/secret"
-	"kgen/internal/source"
 )
 
 const (
@@ -31,7 +31,7 @@ var ErrOpaque = errors.New("its kind, name or kustomize annotations are encrypte
 func HoldsCiphertext(text []byte) bool { return bytes.Contains(text, []byte(ciphertextPrefix)) }
 
 // Plaintexts returns the values that a file shows openly.
-func Plaintexts(text source.Text) []string {
+func Plaintexts(text files.Text) []string {
 	var values []string
 	decoder := yaml.NewDecoder(bytes.NewReader(text.Bytes))
 	for {
@@ -45,9 +45,9 @@ func Plaintexts(text source.Text) []string {
 
 // Placeholders returns a file's resources with a placeholder for each encrypted value. A
 // placeholder depends only on the ciphertext, so it changes when the value does and reveals nothing.
-func Placeholders(text source.Text) ([]*yaml.RNode, error) {
+func Placeholders(text files.Text) ([]*yaml.RNode, error) {
 	docs, err := text.Documents()
-	if err != nil && strings.HasPrefix(diag.At(text.Start, err).Message, source.InvalidYAML) && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(text.Start.File)) {
+	if err != nil && strings.HasPrefix(diag.At(text.Start, err).Message, files.InvalidYAML) && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(text.Start.File)) {
 		return nil, err
 	}
 	if err != nil {

@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
-	"kgen/internal/output"
-	"kgen/internal/source"
 )
 
 // UsageError is a wrong call, rather than a failed edit.
@@ -91,7 +91,7 @@ func cutBehavior(args []string) (rest []string, behavior string, err error) {
 // plainDisk shows kustomize the kustomization file without kgen's fields, and holds back its write.
 type plainDisk struct {
 	filesys.FileSystem
-	text   source.Text
+	text   files.Text
 	file   *kfile.File
 	edited []byte
 }
@@ -108,7 +108,7 @@ func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
 	case d.edited != nil:
 		return d.edited, nil
 	}
-	if d.text, err = (source.Root{Disk: source.NewDisk(true), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
+	if d.text, err = (files.Root{Disk: files.NewDisk(true), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
 		return nil, err
 	}
 	if d.file, err = kfile.Parse(d.text); err != nil {
@@ -155,7 +155,7 @@ func (d *plainDisk) save(behavior string, fix bool) error {
 	}
 	for _, candidate := range candidates {
 		// Anchors can carry an edit to where it was not meant, so read the result back.
-		reread, err := kfile.Parse(source.Text{Start: d.text.Start, Bytes: []byte(candidate)})
+		reread, err := kfile.Parse(files.Text{Start: d.text.Start, Bytes: []byte(candidate)})
 		if err != nil || !sameMeaning(reread, d.file, wanted) {
 			continue
 		}

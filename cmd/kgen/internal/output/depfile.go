@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"kgen/internal/files"
 )
 
 // Depfile returns Make rules that rebuild target when one of inputs changes. Each input also gets
@@ -47,7 +49,7 @@ func expand(inputs []string) (paths []string) {
 	cwd := Resolve(".")
 	for _, input := range inputs {
 		_ = filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || IsPrepared(path)) {
+			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || files.IsPrepared(path)) {
 				return fs.SkipDir
 			}
 			if rel, err := filepath.Rel(cwd, path); err == nil && strings.Count(rel, "..") <= 3 {

@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	k8syaml "sigs.k8s.io/yaml"
 
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
-	"kgen/internal/source"
 )
 
 type object = map[string]any
@@ -73,12 +73,12 @@ func sourcePaths(file *kfile.File) (paths []string) {
 
 // removeSources takes the removed paths out of the field sources.
 func (c change) removeSources(root *yaml.Node) (touched []string) {
-	groups, _ := source.Child(root, "sources")
+	groups, _ := files.Child(root, "sources")
 	if len(c.removedSources) == 0 || groups == nil {
 		return nil
 	}
 	for _, group := range groups.Content {
-		if paths, _ := source.Child(group, "resources"); paths != nil {
+		if paths, _ := files.Child(group, "resources"); paths != nil {
 			paths.Content = slices.DeleteFunc(paths.Content, func(path *yaml.Node) bool { return slices.Contains(c.removedSources, path.Value) })
 		}
 	}
@@ -99,7 +99,7 @@ func (c change) updateMap(node *yaml.Node, before, after object) (touched []stri
 		if _, had := before[key]; !had && slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(other string) bool { return strings.EqualFold(other, key) }) {
 			return nil // a label, say, that differs from another only in case
 		}
-		child, _ := source.Child(&written, key)
+		child, _ := files.Child(&written, key)
 		return child
 	}
 	for _, key := range jsonptr.Keys(before, after) {
@@ -132,7 +132,7 @@ func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
 	values, _ := plain.([]any)
 	for _, list := range lists {
 		for i := 0; len(items) < len(values); i++ {
-			node, _ := source.Child(list, i)
+			node, _ := files.Child(list, i)
 			if node == nil {
 				break
 			}

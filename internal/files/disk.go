@@ -1,7 +1,7 @@
-// Package source reads a tree's files: from the disk, from git and over HTTP, within kustomize's
+// Package files reads a tree's files: from the disk, from git and over HTTP, within kustomize's
 // load restrictions and kgen's limits. Each file is read once per command, so that both phases
 // see the same bytes.
-package source
+package files
 
 import (
 	"errors"

@@ -9,35 +9,28 @@ import (
 	"time"
 
 	"kgen/internal/diag"
-	"kgen/internal/source"
+	"kgen/internal/files"
 )
 
 const (
-	// marker is what makes a folder kgen's to replace. Its content is the folder's format.
-	marker        = ".kgen-prepared"
+	// markerContent is the folder's format.
 	markerContent = "format: 1\n"
 
 	// abandoned is the age at which a staging folder can only be a killed run's.
 	abandoned = 10 * time.Minute
 )
 
-// IsPrepared reports whether kgen wrote dir.
-func IsPrepared(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, marker))
-	return err == nil
-}
-
 // CheckReplaceable refuses a destination that holds anything but an earlier result of kgen's.
 func CheckReplaceable(dir string, inputs []string) error {
 	resolved := Resolve(dir)
 	for _, input := range append([]string{Resolve(".")}, inputs...) {
-		if source.Within(input, resolved) {
+		if files.Within(input, resolved) {
 			return diag.Errorf(diag.Pos{}, "refusing to replace %s: it holds the working directory or an input of the build", dir).
 				WithHint("prepare into a folder of its own")
 		}
 	}
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || IsPrepared(dir)) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || files.IsPrepared(dir)) {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "refusing to replace %s: kgen did not write it", dir).
@@ -45,7 +38,7 @@ func CheckReplaceable(dir string, inputs []string) error {
 }
 
 // ReplaceFolder swaps in a private folder of files for dir. The files get the given time.
-func ReplaceFolder(dir string, files []File, modified time.Time) error {
+func ReplaceFolder(dir string, contents []File, modified time.Time) error {
 	if err := CheckReplaceable(dir, nil); err != nil {
 		return err
 	}
@@ -61,8 +54,8 @@ func ReplaceFolder(dir string, files []File, modified time.Time) error {
 	}
 	defer func() { _ = os.RemoveAll(staging) }() // after a swap it holds the earlier result
 
-	own := []File{{Path: ".gitignore", Content: []byte("*\n")}, {Path: marker, Content: []byte(markerContent)}}
-	for _, file := range append(own, files...) {
+	own := []File{{Path: ".gitignore", Content: []byte("*\n")}, {Path: files.PreparedMarker, Content: []byte(markerContent)}}
+	for _, file := range append(own, contents...) {
 		path := filepath.Join(staging, file.Path)
 		if err := errors.Join(os.WriteFile(path, file.Content, 0o600), os.Chtimes(path, modified, modified)); err != nil {
 			return cannotWrite(dir, err)
@@ -98,7 +91,7 @@ func removeAbandoned(parent, prefix string) {
 			continue
 		}
 		path := filepath.Join(parent, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && IsPrepared(path) {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && files.IsPrepared(path) {
 			_ = os.RemoveAll(path)
 		}
 	}

@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/proc"
 	"kgen/internal/resolved"
-	"kgen/internal/source"
 )
 
 func findFunction(c *resolved.Config, options Options) (command proc.Command, err error) {
@@ -101,7 +101,7 @@ func (p *Plugin) runFunction(ctx context.Context) (out Output, err error) {
 	}
 
 	var runErr error
-	printed := source.Text{Start: diag.Pos{File: "output", Line: 1}}
+	printed := files.Text{Start: diag.Pos{File: "output", Line: 1}}
 	release := func() {}
 	defer func() { release() }()
 	filter := &runtimeutil.FunctionFilter{FunctionConfig: config, GlobalScope: true, Run: func(stdin io.Reader, stdout io.Writer) error {
