@@ -1,14 +1,15 @@
-// Package output writes results to disk so that a failure or a kill leaves the earlier result whole.
+// Package output writes results to disk so that a failure or a kill leaves the earlier result whole,
+// and no stray copy of a secret.
 package output
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"kgen/internal/diag"
 )
@@ -20,50 +21,90 @@ type File struct {
 	Private bool // it may hold secrets
 }
 
-// WriteAll writes every file beside its destination first, and only then moves them into place. It
+const privateMode = 0o600
+
+// WriteAll stages every file beside its destination first, and only then moves them into place. It
 // refuses to write over any of inputs, which must be absolute and sorted.
 func WriteAll(files []File, inputs []string) error {
-	type move struct{ from, to string }
-	var moves []move
-	defer func() {
-		for _, m := range moves {
-			_ = os.Remove(m.from) // gone already, if all went well
-		}
-	}()
 	for _, file := range files {
-		path := Resolve(file.Path)
-		if _, isInput := slices.BinarySearch(inputs, path); isInput {
+		if _, isInput := slices.BinarySearch(inputs, Resolve(file.Path)); isInput {
 			return diag.Errorf(diag.Pos{}, "%s is an input of the build", file.Path).WithHint("write the output somewhere else")
 		}
-		mode := fs.FileMode(0o666)
-		info, err := os.Stat(file.Path)
-		switch {
-		case err == nil && !info.Mode().IsRegular(): // such as /dev/stdout
-			if err := os.WriteFile(file.Path, file.Content, 0o600); err != nil {
-				return cannotWrite(file.Path, err)
-			}
+	}
+	stage := newStage()
+	defer stage.discard()
+	var direct []File
+	for _, file := range privateFirst(files) {
+		if isStream(file.Path) {
+			direct = append(direct, file)
 			continue
-		case file.Private:
-			mode = 0o600
-		case err == nil:
-			mode = info.Mode().Perm()
 		}
-		existed := err == nil
-		m := move{filepath.Join(filepath.Dir(path), ".kgen-"+rand.Text()), path}
-		moves = append(moves, m)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(m.from, file.Content, mode)); err != nil {
+		err := stage.add(file)
+		if cannotReplace(err) && isWritable(file.Path) {
+			direct = append(direct, file)
+		} else if err != nil {
 			return cannotWrite(file.Path, err)
 		}
-		if existed {
-			_ = os.Chmod(m.from, mode) // undoes the umask, where the file system has modes
+	}
+	// These can still fail halfway, so they go before anything is replaced.
+	for _, file := range direct {
+		if err := writeDirectly(file); err != nil {
+			return cannotWrite(file.Path, err)
 		}
 	}
-	for _, m := range moves {
-		if err := os.Rename(m.from, m.to); err != nil {
-			return cannotWrite(m.to, err)
+	for _, staged := range stage.files {
+		err := staged.moveIntoPlace()
+		if cannotReplace(err) && isWritable(staged.Path) {
+			err = writeDirectly(staged.File)
+		}
+		if err != nil {
+			return cannotWrite(staged.Path, err)
 		}
 	}
 	return nil
+}
+
+// privateFirst gives secrets the first claim on nameless files, of which a process has only so many.
+func privateFirst(files []File) []File {
+	var private, public []File
+	for _, file := range files {
+		if file.Private {
+			private = append(private, file)
+		} else {
+			public = append(public, file)
+		}
+	}
+	return append(private, public...)
+}
+
+// isStream reports whether path is a pipe, a device or one of this process's descriptors.
+func isStream(path string) bool {
+	if _, ok := descriptorOf(path); ok {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// cannotReplace recognises a read-only folder, and a file that is a mount of its own.
+func cannotReplace(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EBUSY)
+}
+
+func isWritable(path string) bool {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	return err == nil && file.Close() == nil
+}
+
+// writeDirectly writes to what exists and cannot be replaced.
+func writeDirectly(file File) error {
+	if descriptor, ok := descriptorOf(file.Path); ok {
+		return writeDescriptor(descriptor, file.Content)
+	}
+	if file.Private && !isStream(file.Path) {
+		_ = os.Chmod(file.Path, privateMode) // only its owner can
+	}
+	return os.WriteFile(file.Path, file.Content, privateMode)
 }
 
 // Resolve makes path absolute, and follows its symlinks as far as it exists.

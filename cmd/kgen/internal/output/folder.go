@@ -12,13 +12,8 @@ import (
 	"kgen/internal/files"
 )
 
-const (
-	// markerContent is the folder's format.
-	markerContent = "format: 1\n"
-
-	// abandoned is the age at which a staging folder can only be a killed run's.
-	abandoned = 10 * time.Minute
-)
+// markerContent is the folder's format.
+const markerContent = "format: 1\n"
 
 // CheckReplaceable refuses a destination that holds anything but an earlier result of kgen's.
 func CheckReplaceable(dir string, inputs []string) error {
