@@ -43,16 +43,12 @@ func run(args []string) int {
 	for {
 		select {
 		case err := <-done:
-			if err != nil {
-				proc.KillDescendants() // a Helm that was left behind
-			}
 			return c.finish(err)
 		case received := <-signals:
 			if c.forward(received) {
 				continue
 			}
 			cancel()
-			proc.KillDescendants()
 			select {
 			case err := <-done:
 				if err == nil {

@@ -2,19 +2,19 @@
 package proc
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
 const (
 	maxStdout = 256 << 20
-	maxStderr = 64 << 10
+	maxStderr = 16 << 20
 	// grace is how long a program may take to end after it is asked to.
 	grace = time.Second
 )
@@ -25,6 +25,12 @@ type Command struct {
 	Args []string
 	Env  []string // added to the inherited environment
 	Dir  string
+	// InUsersRepository keeps the variables by which git tells a hook where its repository is.
+	// Any other git that saw them would work on that repository instead of its own.
+	InUsersRepository bool
+	// NoTerminal makes a prompt fail at once. Otherwise the program, being in a background
+	// process group, is stopped when it reads the terminal.
+	NoTerminal bool
 }
 
 // Run runs the command in a process group of its own. When ctx ends, so does the whole group.
@@ -34,7 +40,7 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 	out := &capped{limit: maxStdout, full: func() {
 		stop(fmt.Errorf("its output exceeds the limit of %d MiB", maxStdout>>20))
 	}}
-	errOut := &capped{limit: maxStderr, full: func() {}}
+	errOut := &headAndTail{half: maxStderr / 2}
 
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -48,15 +54,19 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 	}()
 
 	cmd := exec.CommandContext(ctx, c.Path, c.Args...)
-	cmd.Dir, cmd.Env = c.Dir, append(Environ(), c.Env...)
+	cmd.Dir, cmd.Env = c.Dir, c.environ()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, writer, errOut
 	cmd.WaitDelay = grace
-	ownGroup(cmd)
+	ownGroup(cmd, c.NoTerminal)
+	runtime.LockOSThread() // Linux takes the end of the starting thread for the parent's death
+	defer runtime.UnlockOSThread()
+	confined.start()
 	err = cmd.Start()
 	_ = writer.Close()
 	if err != nil {
 		return nil, nil, err
 	}
+	defer confined.watch(cmd.Process.Pid)()
 	if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // an agent that it started holds its standard error
 	}
@@ -70,7 +80,7 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		killGroup(cmd.Process)
+		killGroup(cmd.Process.Pid)
 		defer time.AfterFunc(grace, func() { _ = reader.Close() }).Stop()
 		<-printed
 	}
@@ -78,48 +88,4 @@ func (c Command) Run(ctx context.Context, stdin io.Reader) (stdout, stderr []byt
 		return nil, errOut.bytes(), err
 	}
 	return out.bytes(), errOut.bytes(), err
-}
-
-// capped keeps what is written to it up to a limit. It keeps pieces, because growing one buffer
-// would take several times the limit.
-type capped struct {
-	pieces [][]byte
-	limit  int
-	full   func()
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if len(p) > c.limit {
-		c.full()
-	}
-	if kept := min(len(p), c.limit); kept > 0 {
-		c.pieces, c.limit = append(c.pieces, bytes.Clone(p[:kept])), c.limit-kept
-	}
-	return len(p), nil
-}
-
-func (c *capped) bytes() []byte { return bytes.Join(c.pieces, nil) }
-
-// inherited is the environment from before Confine.
-var inherited []string
-
-// Environ is the environment for the user's own programs.
-func Environ() []string {
-	if inherited == nil {
-		return os.Environ()
-	}
-	return append([]string{}, inherited...)
-}
-
-// Confine gives this process a temporary directory of its own. The returned function removes it,
-// with all that kustomize's library, git and Helm put there and would leave on failure. Only a
-// main package may call it, before it starts any goroutine.
-func Confine() (cleanUp func()) {
-	dir, err := os.MkdirTemp("", "kgen-")
-	if err != nil {
-		return func() {} // a build that needs a temporary file will say so
-	}
-	inherited = os.Environ()
-	_ = os.Setenv(tempVariable, dir)
-	return func() { _ = os.RemoveAll(dir) }
 }

@@ -10,11 +10,8 @@ import (
 const tempVariable = "TMP"
 
 // Without process groups, only the program itself is ended.
-func ownGroup(*exec.Cmd)    {}
-func killGroup(*os.Process) {}
-
-// KillDescendants does nothing here: the console passes Ctrl-C to every program.
-func KillDescendants() {}
+func ownGroup(*exec.Cmd, bool) {}
+func killGroup(int)            {}
 
 // ExitCode is a finished program's status.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -61,7 +61,7 @@ func Find(c *resolved.Config, config []byte, options Options) (*Plugin, error) {
 func (p *Plugin) Path() string { return p.command.Path }
 
 // Key is equal for runs that get the same program, arguments, directory and config.
-func (p *Plugin) Key() string { return fmt.Sprintf("%q %q", p.command, p.config) }
+func (p *Plugin) Key() string { return fmt.Sprintf("%#v %q", p.command, p.config) }
 
 // Run runs the plugin as a generator.
 func (p *Plugin) Run(ctx context.Context) (Output, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
-	stdout, stderr, err := proc.Command{Path: "git", Args: args, Dir: dir, Env: env}.Run(ctx, nil)
+	stdout, stderr, err := proc.Command{Path: "git", Args: args, Dir: dir, Env: env, InUsersRepository: true}.Run(ctx, nil)
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(string(stderr)))
 	}
