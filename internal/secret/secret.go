@@ -23,10 +23,10 @@ const window = 12
 
 // Set is the secret values seen so far. The zero Set is empty, and safe for concurrent use.
 type Set struct {
-	mu        sync.Mutex
-	values    []string // not yet in spellings
-	spellings map[string]bool
-	parts     map[string]bool // of values such as user:password
+	mu     sync.Mutex
+	values []string // not yet in the index
+	index  *index
+	parts  map[string]bool // of values such as user:password
 }
 
 // Add records a value.
@@ -60,84 +60,79 @@ func EachValue(node *yaml.Node, visit func(string)) {
 	}
 }
 
-// spell works out, only when there is something to mask, each way in which a value may be quoted.
-func (s *Set) spell() {
-	if s.spellings == nil {
-		s.spellings, s.parts = map[string]bool{}, map[string]bool{}
+// catchUp indexes the values added since the last call, so only a run that has something to mask
+// pays for it.
+func (s *Set) catchUp() {
+	if s.index == nil {
+		s.index, s.parts = newIndex(), map[string]bool{}
 	}
 	for _, value := range s.values {
-		forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
+		s.addSpellings(value)
+		s.addSpellings(base64.StdEncoding.EncodeToString([]byte(value)))
 		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-			forms = append(forms, string(decoded))
-		}
-		for _, form := range forms {
-			asJSON, _ := json.Marshal(form)
-			asGo := strconv.Quote(form)
-			s.spellings[string(asJSON[1:len(asJSON)-1])] = true
-			s.spellings[asGo[1:len(asGo)-1]] = true
-			s.spellings[strings.ReplaceAll(form, "'", "''")] = true
-			for part := range strings.FieldsFuncSeq(form, func(r rune) bool { return strings.ContainsRune(":@/=,;|", r) }) {
-				s.parts[part] = len(part) >= minLength && !strings.Contains(form, "\n")
-			}
-			for line := range strings.Lines(form) {
-				if line = strings.TrimSpace(line); len(line) >= minLength || line == strings.TrimSpace(form) {
-					s.spellings[line] = true
-				}
-			}
+			s.addSpellings(string(decoded))
 		}
 	}
 	s.values = nil
-	delete(s.spellings, "")
+}
+
+// addSpellings indexes each way in which a value may be quoted.
+func (s *Set) addSpellings(value string) {
+	asJSON, _ := json.Marshal(value)
+	asGo := strconv.Quote(value)
+	s.index.add(string(asJSON[1 : len(asJSON)-1]))
+	s.index.add(asGo[1 : len(asGo)-1])
+	s.index.add(strings.ReplaceAll(value, "'", "''"))
+	whole := strings.TrimSpace(value)
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= minLength || line == whole {
+			s.index.add(line)
+		}
+	}
+	if strings.Contains(value, "\n") {
+		return
+	}
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(":@/=,;|", r) }) {
+		if len(part) >= minLength {
+			s.parts[part] = true
+		}
+	}
 }
 
 // Reveals reports whether value is a secret, holds one, or is a delimited part of one.
 func (s *Set) Reveals(value string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spell()
-	for spelling := range s.spellings {
-		if value == spelling || len(spelling) >= minLength && strings.Contains(value, spelling) {
-			return true
-		}
-	}
-	return s.parts[value]
+	s.catchUp()
+	return s.parts[value] || s.index.spellings[value] || s.index.foundIn(value)
 }
 
 // Mask hides every recorded value in text: raw, escaped, and to or from base64.
 func (s *Set) Mask(text string) string {
+	if text == "" {
+		return ""
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spell()
+	s.catchUp()
 	hidden := make([]bool, len(text))
 	hide := func(start, length int) {
 		for i := range length {
 			hidden[start+i] = true
 		}
 	}
-	windows := map[string][]int{}
-	for i := 0; i+window <= len(text); i++ {
-		windows[text[i:i+window]] = append(windows[text[i:i+window]], i)
-	}
-	for spelling := range s.spellings {
-		for i := 0; i+window <= len(spelling); i++ {
-			for _, start := range windows[spelling[i:i+window]] {
-				hide(start, window)
-			}
-			delete(windows, spelling[i:i+window])
-		}
-		for start := 0; len(spelling) < window; start++ {
-			found := strings.Index(text[start:], spelling)
-			if found < 0 {
-				break
-			}
-			if start += found; len(spelling) >= minLength || quoted(text, start, start+len(spelling)) {
-				hide(start, len(spelling))
-			}
+	for start := range len(text) {
+		if s.index.windowAt(text, start) {
+			hide(start, window)
+		} else if length := s.index.shortAt(text, start); length > 0 {
+			hide(start, length)
+		} else {
+			hide(start, s.index.quotedAt(text, start))
 		}
 	}
 	offset := 0
 	for line := range strings.Lines(text) { // the short last line of a folded value
-		if rest := strings.Trim(line, " \t\r\n\"'"); rest != "" && len(rest) < window && s.endsValue(rest) {
+		if rest := strings.Trim(line, " \t\r\n\"'"); s.index.endings[rest] {
 			hide(offset+strings.Index(line, rest), len(rest))
 		}
 		offset += len(line)
@@ -152,17 +147,4 @@ func (s *Set) Mask(text string) string {
 		}
 	}
 	return masked.String()
-}
-
-func quoted(text string, start, end int) bool {
-	return start > 0 && end < len(text) && text[start-1] == text[end] && strings.IndexByte("\"'`", text[end]) >= 0
-}
-
-func (s *Set) endsValue(rest string) bool {
-	for spelling := range s.spellings {
-		if len(spelling) > window && strings.HasSuffix(spelling, rest) {
-			return true
-		}
-	}
-	return false
 }
