@@ -1,0 +1,81 @@
+package sops
+
+import (
+	"errors"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+)
+
+// CheckEncrypted reports each value of a SOPS file that is in the clear although the file's own
+// rules ask for encryption. Any other file is an error only if it mustBeEncrypted. The errors are
+// joined, and quote neither values nor keys: the lines of a pasted PEM block look like keys.
+func CheckEncrypted(text files.Text, mustBeEncrypted bool) error {
+	if !mustBeEncrypted && !HoldsCiphertext(text.Bytes) { // a SOPS file has at least its MAC
+		return nil
+	}
+	f, err := parseEncrypted(text)
+	if err == nil {
+		return f.checkValues()
+	}
+	if mustBeEncrypted {
+		return err
+	}
+	return nil
+}
+
+func (f *file) checkValues() error {
+	finder := clearFinder{rule: ruleOf(f.metadata)}
+	for _, document := range f.documents {
+		root := document.Content[0]
+		finder.visit(root, false, document.HeadComment, root.HeadComment, root.LineComment)
+	}
+	var errs []error
+	for _, line := range finder.lines {
+		errs = append(errs, diag.Errorf(f.text.At(line), "this value is not encrypted, but the file's SOPS rules say that it must be").
+			WithHint("take the value out, then add it with `sops edit %s`", f.text.Start.File))
+	}
+	return errors.Join(errs...)
+}
+
+// clearFinder walks a document as SOPS does to decrypt it.
+type clearFinder struct {
+	rule  rule
+	lines []int // of the values that should be encrypted and are not
+}
+
+// visit looks at a node, which is marked if the rule matched above it. The leading comments
+// belong to its first entry.
+func (c *clearFinder) visit(node *yaml.Node, marked bool, leading ...string) {
+	switch node.Kind {
+	case yaml.MappingNode:
+		c.visitMap(node, marked, leading)
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			c.visit(item, marked || c.rule.marksComment(append(leading, item.HeadComment, item.LineComment)...))
+			leading = []string{item.FootComment}
+		}
+	default:
+		// SOPS writes no aliases. One to a list or a map, which may hold itself, counts as empty.
+		value := resolve(node)
+		if marked == c.rule.encryptMarks && !isEmpty(value) && !isCiphertext(value.Value) {
+			c.lines = append(c.lines, node.Line)
+		}
+	}
+}
+
+func (c *clearFinder) visitMap(node *yaml.Node, marked bool, before []string) {
+	for key, value := range fields(node) {
+		before = append(before, key.HeadComment, key.LineComment)
+		after := []string{key.FootComment}
+		inside := []string{value.HeadComment, value.LineComment}
+		if value.Kind == yaml.ScalarNode || value.Kind == yaml.AliasNode {
+			before = append(before, inside...)
+			after = append(after, value.FootComment)
+		}
+		c.visit(value, marked || c.rule.marksKey(key.Value) || c.rule.marksComment(before...), inside...)
+		before = after
+	}
+}

@@ -1,0 +1,144 @@
+package sops
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+)
+
+// PlaceholderAnnotation marks a resource whose values are not the real ones.
+const PlaceholderAnnotation = "kgen/placeholder"
+
+// ErrOpaque means that a file does not show which resource it holds, or what to do with it.
+var ErrOpaque = errors.New("its kind, name or kustomize annotations are encrypted, or it holds no resource")
+
+var (
+	ciphertextPattern  = regexp.MustCompile(regexp.QuoteMeta(ciphertextPrefix) + `[^\]\s]*\]`)
+	placeholderPattern = regexp.MustCompile(`^placeholder-[0-9a-f]{12}$`)
+)
+
+func placeholder(ciphertext []byte) string {
+	sum := sha256.Sum256(ciphertext)
+	return fmt.Sprintf("placeholder-%x", sum[:6])
+}
+
+// IsPlaceholder reports whether value is one of this package's placeholders, plain or in base64.
+func IsPlaceholder(value string) bool {
+	if placeholderPattern.MatchString(value) {
+		return true
+	}
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	return err == nil && placeholderPattern.Match(decoded)
+}
+
+// PlaceholderValue stands in for the whole content of an encrypted file. It depends on the
+// ciphertexts alone, so it cannot confirm a guess at a value that was left in the clear.
+func PlaceholderValue(text files.Text) string {
+	return placeholder(bytes.Join(ciphertextPattern.FindAll(text.Bytes, -1), nil))
+}
+
+// PlaceholderEntries returns the keys of an encrypted dotenv, YAML or JSON file, each with its
+// placeholder, or with its value if the file's rules leave that in the clear. Of several YAML
+// documents only the first counts. It fails where CheckEncrypted does.
+func PlaceholderEntries(text files.Text) (map[string]string, error) {
+	if format := formatOf(text); format == iniFormat || format == binaryFormat {
+		return nil, diag.Errorf(text.Start, "SOPS does not read this file as keys and values").
+			WithHint("use a file whose name ends in .env, .yaml, .yml or .json")
+	}
+	f, err := parseEncrypted(text)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkValues(); err != nil {
+		return nil, err
+	}
+	entries := map[string]string{}
+	for key, value := range fields(f.documents[0].Content[0]) {
+		switch value = resolve(value); {
+		case value.Kind != yaml.ScalarNode:
+			return nil, diag.Errorf(text.At(key.Line), "the value is a list or a map").
+				WithHint("give each key of this file a string")
+		case isCiphertext(value.Value):
+			entries[key.Value] = placeholder([]byte(value.Value))
+		case isEmpty(value):
+			entries[key.Value] = ""
+		default:
+			entries[key.Value] = value.Value
+		}
+	}
+	return entries, nil
+}
+
+// Placeholders returns a file's resources with a placeholder for each encrypted value. A
+// placeholder depends only on the ciphertext, so it changes when the value does and reveals nothing.
+func Placeholders(text files.Text) ([]*yaml.RNode, error) {
+	docs, err := text.Documents()
+	if err != nil && strings.HasPrefix(diag.At(text.Start, err).Message, files.InvalidYAML) && formatOf(text) == yamlFormat {
+		return nil, err
+	}
+	if err != nil {
+		return nil, ErrOpaque
+	}
+	var resources []*yaml.RNode
+	for _, doc := range docs {
+		node := doc.Node
+		if hidesIdentity(node) {
+			return nil, ErrOpaque
+		}
+		if err := node.PipeE(yaml.Clear("sops")); err != nil {
+			return nil, err
+		}
+		for i := 0; i < len(node.Content()); i += 2 {
+			field := node.Content()[i].Value
+			replace(node.Content()[i+1], field == "binaryData" || field == "data" && node.GetKind() == "Secret")
+		}
+		if err := node.PipeE(yaml.SetAnnotation(PlaceholderAnnotation, "true")); err != nil {
+			return nil, err
+		}
+		resources = append(resources, node)
+	}
+	return resources, nil
+}
+
+func hidesIdentity(node *yaml.RNode) bool {
+	needed := []string{node.GetApiVersion(), node.GetKind(), node.GetName(), node.GetNamespace()}
+	for name, value := range node.GetAnnotations() {
+		if strings.HasPrefix(name, "kustomize.config.k8s.io/") || name == "config.kubernetes.io/local-config" {
+			needed = append(needed, value)
+		}
+	}
+	return slices.ContainsFunc(needed, isCiphertext)
+}
+
+// replace makes even numbers and booleans strings, which cannot pass for real values.
+func replace(node *yaml.Node, encode bool) {
+	if node.Kind == yaml.SequenceNode {
+		node.Content = slices.DeleteFunc(node.Content, isComment)
+	}
+	for _, child := range node.Content {
+		replace(child, encode)
+	}
+	if !isCiphertext(node.Value) {
+		return
+	}
+	value := placeholder([]byte(node.Value))
+	if encode {
+		value = base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	*node = *yaml.NewStringRNode(value).YNode()
+}
+
+// isComment reports whether a list's item is a comment, which SOPS stores as an encrypted item.
+func isComment(item *yaml.Node) bool {
+	return isCiphertext(item.Value) && strings.HasSuffix(item.Value, ",type:comment]")
+}
