@@ -1,0 +1,22 @@
+package remote
+
+import (
+	"errors"
+
+	"kgen/internal/diag"
+)
+
+const (
+	networkHint     = "check the host's name and the network; to work offline, fill the cache with --fetch missing"
+	certificateHint = "the server's certificate is not trusted: check the host's name, or add its authority to the system's"
+)
+
+// failure says what could not be done, and why. It leaves err alone, since callers share it.
+func failure(action, address string, err error) error {
+	failed := diag.At(diag.Pos{}, err)
+	failed.Message = action + " " + WithoutCredentials(address) + ": " + WithoutCredentials(failed.Message)
+	if _, worded := errors.AsType[*diag.Error](err); !worded {
+		failed.Cause = err
+	}
+	return failed
+}
