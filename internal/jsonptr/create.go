@@ -4,7 +4,32 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
+
+	"kgen/internal/diag"
 )
+
+// checkCreatable refuses to create what is surely a slip. path[:absent] is the first thing to create.
+func checkCreatable(op Op, path Pointer, absent int) error {
+	for depth := absent; depth < len(path); depth++ {
+		if path[depth] == star {
+			return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, so * names no item", op.Op, op.Path, path[:absent]).
+				WithHint("correct the path, or leave out what has no such list with the target's existingPathEntry")
+		}
+		if depth > 0 && holdsLabels(path[:depth-1]) {
+			key := Pointer{strings.Join(path[depth-1:], "/")}
+			return diag.Errorf(diag.Pos{}, "cannot %s %s: the value of a label or an annotation is a string, not a map or a list", op.Op, op.Path).
+				WithHint("write a / within a key as ~1: %s%s", path[:depth-1], key)
+		}
+	}
+	return nil
+}
+
+func holdsLabels(p Pointer) bool {
+	text := p.String()
+	return strings.HasSuffix(text, "/metadata/labels") || strings.HasSuffix(text, "/metadata/annotations") ||
+		strings.HasSuffix(text, "/matchLabels")
+}
 
 // create makes what is absent between node, found at at, and the parent of path's end. It returns
 // the operations, and that parent with its place. json-patch can create paths too, but it pads
@@ -12,8 +37,9 @@ import (
 func create(path, at Pointer, node any) ([]Op, Pointer, any, error) {
 	var plain []Op
 	put := func(verb string, value any) {
-		text, _ := json.Marshal(value) // an empty container, or a map of one string
-		plain, node = append(plain, Op{Op: verb, Path: at.String(), Value: text}), value
+		text, _ := json.Marshal(value) // an empty container, or a map of one scalar
+		plain = append(plain, Op{Op: verb, Path: at.String(), Value: text})
+		node = value
 	}
 	if node == nil {
 		put("replace", containerFor(path[len(at)]))
@@ -49,16 +75,22 @@ func create(path, at Pointer, node any) ([]Op, Pointer, any, error) {
 // keyValue gives a new item's key the type that it has in the other items. With none to go by, a
 // whole number is a number, unless it is a name.
 func keyValue(list []any, key, text string) any {
-	typed, err := Decode([]byte(text))
-	_, isNumber := typed.(json.Number)
-	if _, isBool := typed.(bool); err != nil || !json.Valid([]byte(text)) || !isNumber && !isBool {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	typed, _ := Decode([]byte(text))
+	switch typed.(type) {
+	case json.Number, bool:
+	default:
 		return text
 	}
 	for _, item := range list {
-		if fields, _ := item.(map[string]any); fields[key] != nil {
-			if _, isString := fields[key].(string); isString {
-				return text
-			}
+		fields, _ := item.(map[string]any)
+		switch fields[key].(type) {
+		case nil:
+		case string:
+			return text
+		default:
 			return typed
 		}
 	}

@@ -1,5 +1,6 @@
-// Package jsonptr extends JSON pointers with [key=value] steps, and rewrites JSON patches that use
-// those, or that should cope with missing paths, into plain ones.
+// Package jsonptr extends JSON pointers with [key=value] steps, * for every item of a list, and steps
+// into a string that holds a file. It expands JSON patches that use those, or that should cope with
+// missing paths, into plain ones.
 package jsonptr
 
 import (
@@ -23,6 +24,17 @@ var (
 
 // Parse reads a pointer such as /spec/containers/[name=app]/env.
 func Parse(text string) (Pointer, error) {
+	steps, err := split(text)
+	for _, step := range steps {
+		if strings.HasPrefix(step, "[") && strings.Contains(step, "=") && !strings.HasSuffix(step, "]") {
+			return nil, fmt.Errorf("in the pointer %q, %q lacks its ]; write a / inside brackets as ~1", text, escaper.Replace(step))
+		}
+	}
+	return steps, err
+}
+
+// split reads a standard pointer.
+func split(text string) (Pointer, error) {
 	if text == "" {
 		return Pointer{}, nil
 	}
@@ -31,12 +43,13 @@ func Parse(text string) (Pointer, error) {
 	}
 	steps := strings.Split(text[1:], "/")
 	for i, step := range steps {
-		if strings.HasPrefix(step, "[") && strings.Contains(step, "=") && !strings.HasSuffix(step, "]") {
-			return nil, fmt.Errorf("in the pointer %q, %q lacks its ]; write a / inside brackets as ~1", text, step)
-		}
 		steps[i] = unescaper.Replace(step)
 	}
 	return steps, nil
+}
+
+func (p Pointer) isBelow(other Pointer) bool {
+	return len(p) > len(other) && slices.Equal(p[:len(other)], other)
 }
 
 func (p Pointer) String() string {
@@ -81,12 +94,6 @@ func Keys(a, b map[string]any) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
 	return slices.Compact(keys)
-}
-
-// Present reports whether p leads to a value other than null in a decoded document.
-func (p Pointer) Present(doc any) (bool, error) {
-	found, value, err := p.follow(doc)
-	return len(found) == len(p) && value != nil, err
 }
 
 // follow walks as far along p as doc goes. It returns the steps taken, with each list item as its
@@ -136,14 +143,19 @@ func index(list []any, step string) (int, error) {
 		}
 		return found, nil
 	}
+	return position(step, len(list)), nil
+}
+
+// position returns which of count places step names, or -1. As in kustomize, -1 is the last.
+func position(step string, count int) int {
 	i, err := strconv.Atoi(step)
 	if i < 0 {
-		i += len(list)
+		i += count
 	}
-	if err != nil || i < 0 || i >= len(list) {
-		return -1, nil //nolint:nilerr // a step that is no number names no item
+	if err != nil || i < 0 || i >= count {
+		return -1
 	}
-	return i, nil
+	return i
 }
 
 // fits reports whether step is keyed and picks item.

@@ -1,0 +1,80 @@
+package embedded
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The dotenv libraries expand $NAME as they read, and tell no positions, so env files are read here.
+
+var (
+	envLead      = regexp.MustCompile(`^(?:export[ \t]+)?([^\s=#'"]+)(?:[ \t]*(=)|[ \t\r]*$)`)
+	envComment   = regexp.MustCompile(`[ \t]+#|[ \t\r]*$`)
+	envUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r")
+	envEscaper   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+)
+
+func parseEnv(text string) (*node, *SyntaxError) {
+	return readLines(text, "#", func(start int) (field, int, *SyntaxError) {
+		lead := envLead.FindStringSubmatch(text[start:lineEnd(text, start)])
+		if lead == nil {
+			return field{}, 0, errorAt(text, start, "not of the form NAME=value")
+		}
+		value := envValue(text, start+len(strings.TrimRight(lead[0], " \t\r")))
+		if value == nil {
+			return field{}, 0, errorAt(text, start, "a quote is not closed")
+		}
+		return field{key: lead[1], value: value}, lineEnd(text, value.end), nil
+	})
+}
+
+// envValue reads the value after the equals sign, or returns nil if its quote is never closed.
+func envValue(text string, offset int) *node {
+	n := &node{kind: stringKind, start: skip(text, offset, " \t")}
+	searchFrom := offset
+	quoted := strings.HasPrefix(text[n.start:], `"`) || strings.HasPrefix(text[n.start:], "'")
+	if quoted {
+		if searchFrom = closingQuote(text, n.start) + 1; searchFrom == 0 {
+			return nil
+		}
+	}
+	n.end = searchFrom + envComment.FindStringIndex(text[searchFrom:lineEnd(text, searchFrom)])[0]
+	n.start = min(n.start, n.end)
+	n.raw = text[n.start:n.end]
+	n.text = n.raw
+	if quoted && n.end == searchFrom {
+		n.text = n.raw[1 : len(n.raw)-1]
+		if n.raw[0] == '"' {
+			n.text = envUnescaper.Replace(n.text)
+		}
+	}
+	return n
+}
+
+func writeEnv(text string, old, want *node) ([]string, error) {
+	export := ""
+	if len(old.written) > 0 && strings.HasPrefix(old.written[0].lead, "export ") {
+		export = "export "
+	}
+	return lineSyntax{
+		lead:  func(key string) string { return export + key + "=" },
+		value: quoteEnv,
+		complete: func(lead string) string {
+			if !strings.Contains(lead, "=") {
+				return lead + "="
+			}
+			return lead
+		},
+	}.write(text, old, want), nil
+}
+
+// quoteEnv adds quotes only where it must, since some readers take them as part of the value.
+func quoteEnv(text string) string {
+	switch {
+	case !strings.ContainsAny(text, whitespace+"#'\"\\`;&|<>()"):
+		return text
+	case strings.ContainsAny(text, "\"\\`") && !strings.ContainsAny(text, "'\r\n"):
+		return "'" + text + "'"
+	}
+	return `"` + envEscaper.Replace(text) + `"`
+}

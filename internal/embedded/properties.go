@@ -1,0 +1,110 @@
+package embedded
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/magiconair/properties"
+)
+
+var (
+	// propertyLead fits a key and its separator. A backslash may continue either on the next line.
+	propertyLead = regexp.MustCompile(`^((?:\\\r?\n[ \t\f]*|\\.|[^\\=: \t\f\r\n])*)((?:[ \t\f]|\\\r?\n)*[=:]?(?:[ \t\f]|\\\r?\n)*)`)
+	// propertyEscape fits one escape, taking a surrogate pair as one.
+	propertyEscape = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\\r?\n[ \t\f]*|\\.?`)
+)
+
+func parseProperties(text string) (*node, *SyntaxError) {
+	return readLines(text, "#!", func(start int) (field, int, *SyntaxError) {
+		end := lineEnd(text, start)
+		for end+1 < len(text) && continues(text[start:end]) {
+			end = lineEnd(text, end+1)
+		}
+		line := strings.TrimSuffix(text[start:end], "\r")
+		if continues(line) { // on to the end of the file
+			line = line[:len(line)-1]
+		}
+		lead := propertyLead.FindStringSubmatch(line)
+		raw := line[len(lead[0]):]
+		key, keyOK := unescapeProperty(lead[1])
+		value, valueOK := unescapeProperty(raw)
+		if !keyOK || !valueOK || strings.Contains(strings.ReplaceAll(line, "\r\n", ""), "\r") {
+			return field{}, 0, errorAt(text, start, `not valid properties: look for a broken \u escape or a stray carriage return`)
+		}
+		n := &node{kind: stringKind, text: value, raw: raw, start: start + len(lead[0]), end: start + len(line)}
+		return field{key: key, value: n}, end, nil
+	})
+}
+
+// continues reports whether text ends in a backslash that is not itself escaped.
+func continues(text string) bool {
+	text = strings.TrimSuffix(text, "\r")
+	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
+}
+
+func unescapeProperty(raw string) (string, bool) {
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	if !utf8.ValidString(raw) {
+		loader.Encoding = properties.ISO_8859_1
+	} else if !strings.Contains(raw, `\`) {
+		return raw, true
+	}
+	// The library mistakes surrogate pairs, and continuations that end in \r\n.
+	raw = propertyEscape.ReplaceAllStringFunc(raw, func(escape string) string {
+		if strings.Contains(escape, "\n") {
+			return ""
+		}
+		if !strings.HasPrefix(escape, `\u`) || len(escape) == len(`\u`) {
+			return escape
+		}
+		high, _ := strconv.ParseInt(escape[2:6], 16, 32)
+		low, _ := strconv.ParseInt(escape[8:], 16, 32)
+		return string(utf16.DecodeRune(rune(high), rune(low)))
+	})
+	loaded, err := loader.LoadBytes([]byte("k=." + raw)) // the dot shields leading spaces
+	if err != nil {
+		return "", false
+	}
+	return strings.TrimPrefix(loaded.Map()["k"], "."), true
+}
+
+func writeProperties(text string, old, want *node) ([]string, error) {
+	separator := "="
+	if len(old.written) > 0 && strings.HasSuffix(old.written[0].lead, " = ") {
+		separator = " = "
+	}
+	return lineSyntax{
+		lead:  func(key string) string { return escapeProperty(key, " =:#!") + separator },
+		value: func(text string) string { return escapeProperty(text, "") },
+		complete: func(lead string) string {
+			if parts := propertyLead.FindStringSubmatch(strings.TrimLeft(lead, " \t\f\r")); parts[2] == "" {
+				return lead + separator
+			}
+			return lead
+		},
+	}.write(text, old, want), nil
+}
+
+// escapeProperty writes only ASCII, which reads the same as Latin-1 and as UTF-8.
+func escapeProperty(text, special string) string {
+	var out strings.Builder
+	for i, c := range text {
+		switch {
+		case c == '\\' || strings.ContainsRune(special, c) || i == 0 && strings.ContainsRune(" =:", c):
+			out.WriteString(`\` + string(c))
+		case c == '\n':
+			out.WriteString(`\n`)
+		case c < ' ' || c > '~':
+			for _, unit := range utf16.AppendRune(nil, c) {
+				fmt.Fprintf(&out, `\u%04X`, unit)
+			}
+		default:
+			out.WriteRune(c)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,84 @@
+package jsonptr
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"kgen/internal/diag"
+)
+
+// moveOrCopy spells both as an add, so that the destination is found, or made, in the same way.
+func (e *expansion) moveOrCopy(op Op, path Pointer) error {
+	from, err := Parse(op.From)
+	if err != nil {
+		return err
+	}
+	source, err := from.open(e.doc)
+	if err != nil {
+		return err
+	}
+	if _, ok := (branch{from, source.found, source.value}).atStar(); ok {
+		return diag.Errorf(diag.Pos{}, "cannot %s from %s: * names every item, but from needs one value", op.Op, op.From).
+			WithHint("pick one item, by its index or by [key=value]")
+	}
+	if len(source.found) < len(from) {
+		if !e.Lax || op.Op != "copy" || !source.lacksOnlyLastKey(from) {
+			return &MissingError{Op: op, Absent: from[:len(source.found)+1]}
+		}
+		op.Value = json.RawMessage("null")
+		return e.forEach(op, path, e.add)
+	}
+	if op.Value, err = json.Marshal(source.value); err != nil {
+		return err
+	}
+	if len(source.files) > 0 {
+		file := source.files[len(source.files)-1]
+		value, err := file.Get(source.found[len(file.at):])
+		if err != nil {
+			return err
+		}
+		e.carried = &fileValue{op.Value, value}
+	}
+	if op.Op == "move" {
+		if slices.Equal(from, path) {
+			return nil
+		}
+		if err := e.takeOut(source, op, from, path); err != nil {
+			return err
+		}
+	}
+	removals := len(e.plain)
+	if err := e.forEach(op, path, e.add); err != nil {
+		return err
+	}
+	added := e.plain[removals:]
+	if op.Op == "move" && len(added) == 0 {
+		return fmt.Errorf("cannot move %s to %s: the list is empty, so the value would be lost", op.From, op.Path)
+	}
+	if len(source.files) == 0 && len(added) == 1 {
+		e.keepVerb(op, source.found, added[0])
+	}
+	return nil
+}
+
+// takeOut removes a value that moves. Its destination counts from the document without it.
+func (e *expansion) takeOut(source *view, op Op, from, path Pointer) error {
+	if path.isBelow(from) || path.isBelow(source.found) {
+		parent, _ := get(source.doc, source.found[:max(len(from)-1, 0)])
+		// kustomize lets an item move into the one that takes its index.
+		if _, isItem := parent.([]any); !isItem || !e.Lax {
+			return fmt.Errorf("cannot move %s to %s: %w", op.From, op.Path, errIntoItself)
+		}
+	}
+	return e.commit(source, []Op{{Op: "remove", Path: source.found.String()}})
+}
+
+// keepVerb says move or copy where the standard one does the same, so that callers can tell where
+// the value came from. kustomize's json-patch takes neither from the root.
+func (e *expansion) keepVerb(op Op, from Pointer, added Op) {
+	to, _ := split(added.Path)
+	if added.Op == "add" && slices.Equal(added.Value, op.Value) && len(from) > 0 && !to.isBelow(from) {
+		e.plain = []Op{{Op: op.Op, From: from.String(), Path: added.Path}}
+	}
+}

@@ -1,0 +1,124 @@
+package jsonptr
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Limits on copy operations, which stop runaway doubling within a patch or across many.
+const (
+	MaxCopiedBytes  = 1 << 20
+	MaxCopiedValues = 10_000
+)
+
+// ErrTooMuchCopied is the refusal to go past those limits.
+var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, MaxCopiedValues)
+
+// Verbs lists the operations.
+var Verbs = []string{"add", "remove", "replace", "move", "copy", "test"}
+
+// Op is one operation of a JSON patch.
+type Op struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	From  string          `json:"from,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Keyed reports whether the operation may hold a [key=value] step.
+func (o Op) Keyed() bool {
+	return slices.ContainsFunc(strings.Split(o.Path+"/"+o.From, "/"), func(step string) bool {
+		_, _, ok := keyed(step)
+		return ok
+	})
+}
+
+// Options say how operations treat a path that is not there.
+type Options struct {
+	Create bool // add, move and copy create what is absent on the way to their path
+	Ignore bool // remove and replace of an absent path do nothing
+	// Lax follows kustomize: replace adds an absent key, and copying one yields null.
+	Lax bool
+}
+
+// MissingError says which part of an operation's path is absent.
+type MissingError struct {
+	Op     Op
+	Absent Pointer
+	Option string // the option that would cope with it, if one would
+}
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("cannot %s %s: %s does not exist", e.Op.Op, e.Op.Path, e.Absent)
+}
+
+// Patcher applies operations to one document, and says which plain operations each amounted to.
+type Patcher struct {
+	Options
+	Doc                       []byte
+	copiedBytes, copiedValues int
+}
+
+// Apply applies op to p.Doc. The plain operations that it returns are safe for kustomize's
+// json-patch too. A test that passes amounts to none.
+func (p *Patcher) Apply(op Op) ([]Op, error) {
+	doc, err := Decode(p.Doc)
+	if err != nil {
+		return nil, err
+	}
+	e := expansion{Options: p.Options, doc: doc}
+	if err := e.expand(op); err != nil {
+		return nil, err
+	}
+	patched, err := json.Marshal(e.doc)
+	if err != nil {
+		return nil, err
+	}
+	if op.Op == "copy" {
+		p.copiedBytes += len(patched) - len(p.Doc)
+		p.copiedValues += countValues(e.doc) - countValues(doc)
+		if p.copiedBytes > MaxCopiedBytes || p.copiedValues > MaxCopiedValues {
+			return nil, ErrTooMuchCopied
+		}
+	}
+	if len(e.plain) > 0 {
+		p.Doc = patched
+	}
+	return e.plain, nil
+}
+
+// Set replaces what is at path, also a list item, or else creates it, whatever p's options. It
+// returns no operations if a * met only empty lists.
+func (p *Patcher) Set(path Pointer, value json.RawMessage) ([]Op, error) {
+	doc, err := Decode(p.Doc)
+	if err != nil {
+		return nil, err
+	}
+	e := expansion{Options: Options{Create: true}, doc: doc}
+	if err := e.forEach(Op{Op: "add", Path: path.String(), Value: value}, path, e.set); err != nil {
+		return nil, err
+	}
+	patched, err := json.Marshal(e.doc)
+	if err != nil {
+		return nil, err
+	}
+	p.Doc = patched
+	return e.plain, nil
+}
+
+func countValues(doc any) int {
+	count := 1
+	switch doc := doc.(type) {
+	case map[string]any:
+		for _, value := range doc {
+			count += 1 + countValues(value)
+		}
+	case []any:
+		for _, item := range doc {
+			count += countValues(item)
+		}
+	}
+	return count
+}

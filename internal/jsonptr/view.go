@@ -1,0 +1,143 @@
+package jsonptr
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kgen/internal/embedded"
+)
+
+// view is a document in which each file on one pointer's way stands decoded in its string's place.
+type view struct {
+	doc   any
+	files []openFile // the outermost first
+	found Pointer    // how far the pointer goes, with each list item as its index
+	value any        // what is there
+}
+
+type openFile struct {
+	*embedded.File
+	at     Pointer
+	encode func(text string) string // makes the string that holds it
+}
+
+// open follows p through doc and the files in it. It does not change doc.
+func (p Pointer) open(doc any) (*view, error) {
+	v := &view{doc: doc}
+	for {
+		var err error
+		if v.found, v.value, err = p.follow(v.doc); err != nil {
+			return nil, err
+		}
+		text, isString := v.value.(string)
+		if !isString || len(v.found) == len(p) || len(v.found) == 0 {
+			return v, nil
+		}
+		file, err := openString(doc, v.found, text)
+		if err != nil {
+			return nil, fmt.Errorf("cannot follow %s into the file at %s: %w", p, v.found, err)
+		}
+		if file.File == nil {
+			return v, nil
+		}
+		v.files = append(v.files, file)
+		if v.doc, err = edit(v.doc, "replace", v.found, file.Decoded()); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func openString(doc any, at Pointer, text string) (openFile, error) {
+	file := openFile{at: at, encode: func(text string) string { return text }}
+	name := at[len(at)-1]
+	if holdsBase64(doc, at) {
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		if err != nil && embedded.Knows(name) {
+			return file, fmt.Errorf("it is not base64: %w", err)
+		}
+		if err != nil {
+			return file, nil
+		}
+		wrap := len(text) < base64Width || strings.Contains(text, "\n")
+		file.encode = func(text string) string { return encodeBase64(text, wrap) }
+		text = string(decoded)
+	}
+	var err error
+	file.File, err = embedded.Open(name, text)
+	return file, err
+}
+
+func holdsBase64(doc any, at Pointer) bool {
+	resource, _ := doc.(map[string]any)
+	if version, ok := resource["apiVersion"]; len(at) != 2 || ok && version != "v1" {
+		return false
+	}
+	return resource["kind"] == "Secret" && at[0] == "data" || resource["kind"] == "ConfigMap" && at[0] == "binaryData"
+}
+
+// base64Width is where kustomize's generators break base64 into lines, which the name's hash covers.
+const base64Width = 70
+
+func encodeBase64(text string, wrap bool) string {
+	encoded := base64.StdEncoding.EncodeToString([]byte(text))
+	if !wrap || len(encoded) < base64Width {
+		return encoded
+	}
+	var lines strings.Builder
+	for line := range slices.Chunk([]byte(encoded), base64Width) {
+		lines.Write(line)
+		lines.WriteByte('\n')
+	}
+	return lines.String()
+}
+
+// fileValue is a value that is being moved or copied out of a file, with its spelling there.
+type fileValue struct {
+	json  json.RawMessage
+	value embedded.Value
+}
+
+// outerOps turns plain operations on the view into ones on the document itself: all that happens
+// within a file amounts to a replace of its string.
+func (v *view) outerOps(ops []Op, carried *fileValue) ([]Op, error) {
+	if len(ops) == 0 {
+		return nil, nil
+	}
+	for _, file := range slices.Backward(v.files) {
+		text, err := file.apply(ops, carried)
+		if err != nil {
+			return nil, fmt.Errorf("cannot change the file at %s: %w", file.at, err)
+		}
+		value, err := json.Marshal(file.encode(text))
+		if err != nil {
+			return nil, err
+		}
+		ops = []Op{{Op: "replace", Path: file.at.String(), Value: value}}
+	}
+	return ops, nil
+}
+
+func (f openFile) apply(ops []Op, carried *fileValue) (string, error) {
+	for _, op := range ops {
+		path, err := split(op.Path)
+		if err != nil {
+			return "", err
+		}
+		var value embedded.Value
+		if carried != nil && bytes.Equal(op.Value, carried.json) {
+			value = carried.value
+		} else if op.Op != "remove" {
+			if value, err = embedded.FromJSON(op.Value); err != nil {
+				return "", err
+			}
+		}
+		if err := f.Edit(op.Op, path[len(f.at):], value); err != nil {
+			return "", err
+		}
+	}
+	return f.Text()
+}
