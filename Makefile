@@ -45,6 +45,7 @@ fuzz:
 	go test ./internal/jsonptr -run '^$$' -fuzz FuzzApply -fuzztime $(FUZZTIME)
 	go test ./phase2/internal/plugin -run '^$$' -fuzz FuzzSplitWords -fuzztime $(FUZZTIME)
 	go test ./internal/secret -run '^$$' -fuzz FuzzMask -fuzztime $(FUZZTIME)
+	go test ./cmd/kgen/internal/workspace -run '^$$' -fuzz FuzzParseSettings -fuzztime $(FUZZTIME)
 	go test ./cmd/kgen/internal/edit -run '^$$' -fuzz FuzzSplitFields -fuzztime $(FUZZTIME)
 
 bench: $(call stamp,kustomize)

@@ -12,15 +12,16 @@ import (
 )
 
 func newApp(c *console) *cli.App {
+	cli.HelpPrinter, cli.FlagStringer = printHelp, describeFlag
 	app := &cli.App{
 		Name:  "kgen",
 		Usage: "build kustomize trees, letting overlays change a generator's config before it runs",
 		Description: `Examples:
   kgen build --enable-alpha-plugins overlays/prod
   kgen plan --format tree overlays/prod
-  kgen diff --keyless --ref main overlays/prod`,
+  kgen diff --keyless --ref main ./...`,
 		Commands: []*cli.Command{
-			buildCommand(c), planCommand(c), prepareCommand(c), execCommand(c), checkCommand(c), diffCommand(c),
+			buildCommand(c), planCommand(c), prepareCommand(c), execCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
 			editCommand(), versionCommand(), completionCommand(),
 		},
 		Writer:                    os.Stdout,
@@ -54,7 +55,11 @@ func runApp(ctx context.Context, c *console, args []string) error {
 	}
 	if len(args) > 1 {
 		if command := app.Command(args[1]); command != nil && !command.SkipFlagParsing {
-			args = append(args[:2:2], flagsFirst(command, args[2:])...)
+			own := args[2:]
+			if command.Name == "check" && inPreCommit() {
+				own = protectFileNames(own)
+			}
+			args = slices.Concat(args[:2], flagsFirst(command, own))
 		}
 	}
 	return app.RunContext(ctx, args)
@@ -146,10 +151,21 @@ func arguments(cmd *cli.Context) []string {
 	return args
 }
 
+// argumentsOr is arguments for a command that has a default.
+func argumentsOr(cmd *cli.Context, fallback string) []string {
+	if args := arguments(cmd); len(args) > 0 {
+		return args
+	}
+	return []string{fallback}
+}
+
 // oneDirectory returns a command's only argument, or ".".
 func oneDirectory(args []string) (string, error) {
-	if len(args) > 1 {
-		return "", usageErrorf("name one directory, not %d", len(args))
+	switch len(args) {
+	case 0:
+		return ".", nil
+	case 1:
+		return args[0], nil
 	}
-	return append(args, ".")[0], nil
+	return "", usageErrorf("name one directory, not %d", len(args))
 }

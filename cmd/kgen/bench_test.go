@@ -127,6 +127,22 @@ func BenchmarkVersusKustomize(b *testing.B) {
 	}
 }
 
+// BenchmarkDiff reports the time of a diff with one changed target, as a share of building all 200.
+func BenchmarkDiff(b *testing.B) {
+	dir := apps(200).write(b)
+	new(cost).measure(b, dir, `git init -q && git add . && git -c user.name=b -c user.email=b@example.com commit -qm all &&
+		echo 'nameSuffix: -new' >>apps/7/prod/kustomization.yaml`)
+	all, diff := cost{time.Hour, 0}, cost{time.Hour, 0}
+	for b.Loop() {
+		all.measure(b, dir, "exec kgen build ./... -o "+b.TempDir())
+		diff.measure(b, dir, "kgen diff --ref HEAD ./...; [ $? -eq 1 ]")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(all.best.Seconds(), "s-build")
+	b.ReportMetric(diff.best.Seconds(), "s-diff")
+	b.ReportMetric(float64(diff.best)/float64(all.best), "x-time")
+}
+
 type cost struct {
 	best   time.Duration
 	memory int64

@@ -18,8 +18,7 @@ func buildCommand(c *console) *cli.Command {
 		Name:      "build",
 		Usage:     "Build kustomizations into finished manifests",
 		ArgsUsage: "[DIR...]",
-		Description: `DIR is a directory or a git URL, by default the working directory. DIR/... means each
-kustomization below DIR that no other one there includes.
+		Description: `DIR is a directory or a git URL, by default the working directory. DIR/... means the targets in or below DIR: see kgen list.
 
 Examples:
   kgen build --enable-alpha-plugins overlays/prod | kubectl apply -f -
@@ -31,17 +30,13 @@ Examples:
 }
 
 func runBuild(s *session, cmd *cli.Context) error {
-	args, out := arguments(cmd), cmd.String("output")
-	if len(args) == 0 {
-		args = []string{"."}
-	}
-	_, isPattern := cutPattern(args[0])
-	many := len(args) > 1 || isPattern
+	args, out := argumentsOr(cmd, "."), cmd.String("output")
+	many := namesMany(args)
 	if many {
 		tuneForManyTargets()
 	}
 	targets, err := s.expand(args)
-	if err != nil {
+	if err := errors.Join(err, s.refusal()); err != nil {
 		return err
 	}
 	switch {
@@ -58,7 +53,7 @@ func (s *session) buildOne(target, out string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(out); err == nil && info.IsDir() || strings.HasSuffix(out, "/") {
+	if isDir(out) || strings.HasSuffix(out, "/") {
 		files, err := output.Split(result.Resources, out, result.Sensitive)
 		if err != nil {
 			return err
@@ -70,6 +65,11 @@ func (s *session) buildOne(target, out string) error {
 	}
 	_, err = os.Stdout.Write(result.manifests)
 	return err
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // buildMany writes nothing unless every target builds.

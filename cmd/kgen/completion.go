@@ -23,42 +23,97 @@ func completionCommand() *cli.Command {
 	}
 }
 
+var shells = []string{"bash", "zsh", "fish"}
+
 // completionScript lists all words itself. urfave/cli's own way runs kgen on each key press, and
 // after a -- would run the half-typed command.
 func completionScript(app *cli.App, shell string) (string, error) {
 	switch shell {
-	case "fish":
-		return app.ToFishCompletion()
-	case "zsh":
-		script, err := completionScript(app, "bash")
-		return "autoload -U +X bashcompinit && bashcompinit\n" + script, err
 	case "bash":
-		var commands []string
-		var cases strings.Builder
-		for _, command := range app.VisibleCommands() {
-			flags := []string{"--help"}
-			for _, flag := range command.VisibleFlags() {
-				if name := flag.Names()[0]; name != "help" {
-					flags = append(flags, dashed(name))
-				}
-			}
-			commands = append(commands, command.Name)
-			fmt.Fprintf(&cases, "      %s) words='%s' ;;\n", command.Name, strings.Join(flags, " "))
-		}
-		return fmt.Sprintf(bashCompletion, strings.Join(commands, " "), cases.String()), nil
+		return bashCompletion(app), nil
+	case "zsh":
+		return "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(app), nil
+	case "fish":
+		return fishCompletion(app)
 	}
 	return "", usageErrorf("name a shell: bash, zsh or fish")
 }
 
-const bashCompletion = `_kgen() {
+func commandNames(app *cli.App) (names []string) {
+	for _, command := range app.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return names
+}
+
+// firstArguments returns the words that may follow a command that takes no path.
+func firstArguments(app *cli.App, command string) []string {
+	switch command {
+	case "completion":
+		return shells
+	case "edit":
+		return []string{"add", "set", "remove", "fix"}
+	case "help":
+		return commandNames(app)
+	}
+	return nil
+}
+
+func bashCompletion(app *cli.App) string {
+	var afterWord, flagsOf strings.Builder
+	addCase := func(cases *strings.Builder, pattern string, words []string) {
+		if len(words) > 0 {
+			fmt.Fprintf(cases, "      %s) words='%s' ;;\n", pattern, strings.Join(words, " "))
+		}
+	}
+	for _, command := range app.VisibleCommands() {
+		addCase(&afterWord, command.Name+":"+command.Name, firstArguments(app, command.Name))
+		flags := []string{"--help"}
+		for _, flag := range command.VisibleFlags() {
+			name := flag.Names()[0]
+			if name != "help" {
+				flags = append(flags, dashed(name))
+			}
+			if choice, ok := flag.(choiceFlag); ok {
+				addCase(&afterWord, command.Name+":"+dashed(name), choice.choices)
+			}
+		}
+		addCase(&flagsOf, command.Name, flags)
+	}
+	return fmt.Sprintf(bashTemplate, strings.Join(commandNames(app), " "), flagsOf.String(), afterWord.String())
+}
+
+const bashTemplate = `_kgen() {
   local word="${COMP_WORDS[COMP_CWORD]}" words=
   if [ "$COMP_CWORD" -eq 1 ]; then
     words='%s'
   elif [ "${word:0:1}" = - ]; then
     case "${COMP_WORDS[1]}" in
 %s    esac
+  else
+    case "${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD-1]}" in
+%s    esac
   fi
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
 complete -o default -F _kgen kgen
 `
+
+// fishCompletion adds the words to urfave/cli's script, which has the commands and the flags.
+func fishCompletion(app *cli.App) (string, error) {
+	script, err := app.ToFishCompletion()
+	offer := func(command, options string, words []string) {
+		if len(words) > 0 {
+			script += fmt.Sprintf("complete -c kgen -n '__fish_seen_subcommand_from %s' %s -a '%s'\n", command, options, strings.Join(words, " "))
+		}
+	}
+	for _, command := range app.VisibleCommands() {
+		offer(command.Name, "-f", firstArguments(app, command.Name))
+		for _, flag := range command.VisibleFlags() {
+			if choice, ok := flag.(choiceFlag); ok {
+				offer(command.Name, "-x -l "+choice.Name, choice.choices)
+			}
+		}
+	}
+	return script, err
+}

@@ -1,21 +1,20 @@
 package main
 
 import (
-	"bufio"
+	"context"
 	"fmt"
-	"log"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/term"
 
 	"kgen/internal/diag"
 )
 
-// console owns standard error: problems, the progress line, and what other code prints there.
+// console owns standard error: problems, the progress line, and what plugins print.
 type console struct {
 	stderr   *os.File
 	terminal bool
@@ -23,9 +22,7 @@ type console struct {
 	mu       sync.Mutex
 	said     map[string]bool
 	progress [2]string   // of targets, and of plugins
-	renames  []string    // pairs of a temporary path and what to call it
 	child    *os.Process // of kgen exec
-	endRelay func()
 }
 
 func newConsole() *console {
@@ -48,17 +45,10 @@ func (c *console) print(text string) {
 // printLines is print for text that may lack its last newline.
 func (c *console) printLines(text string) { c.print(strings.TrimSuffix(text, "\n") + "\n") }
 
-// rename spells a temporary path as something that the user knows.
-func (c *console) rename(path, name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.renames = append(c.renames, path, name)
-}
-
 func (c *console) write(text string) {
-	text = strings.NewReplacer(c.renames...).Replace(text)
 	if c.terminal {
-		text = clearLine + text + strings.Join(slices.DeleteFunc(slices.Clone(c.progress[:]), func(s string) bool { return s == "" }), ", ")
+		shown := slices.DeleteFunc(slices.Clone(c.progress[:]), func(part string) bool { return part == "" })
+		text = clearLine + text + strings.Join(shown, ", ")
 	}
 	_, _ = c.stderr.WriteString(text)
 }
@@ -91,69 +81,41 @@ const (
 	pluginProgress
 )
 
+var progressLabels = [...]string{targetProgress: "building targets", pluginProgress: "running generators"}
+
 func (c *console) showProgress(part, done, total int) {
 	if !c.terminal {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.progress[part] = ""; done < total {
-		c.progress[part] = fmt.Sprintf("%s %d/%d", []string{"building targets", "running generators"}[part], done, total)
+	c.progress[part] = ""
+	if done < total {
+		c.progress[part] = fmt.Sprintf("%s %d/%d", progressLabels[part], done, total)
 	}
 	c.write("")
 }
 
-// relay takes over os.Stderr, to which kustomize's library and transformer plugins print, so that
-// mask sees all of that.
-func (c *console) relay(mask func(string) string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return
-	}
-	os.Stderr = writer
-	log.SetFlags(0)
-	log.SetOutput(writer)
-	drained := make(chan struct{})
-	c.endRelay = func() {
-		_ = writer.Close()
-		select {
-		case <-drained:
-		case <-time.After(time.Second): // a plugin left something running
-		}
-	}
-	go func() {
-		defer close(drained)
-		for lines := bufio.NewReader(reader); ; {
-			line, err := lines.ReadString('\n')
-			c.printForeign(line, mask)
-			if err != nil {
-				return
-			}
-		}
-	}()
-}
-
-func (c *console) printForeign(line string, mask func(string) string) {
-	// kustomize repeats its deprecations on every visit. kgen prints them itself, once.
-	if line == "" || strings.HasPrefix(line, "# Warning: '") && strings.Contains(line, "' is deprecated.") {
-		return
-	}
-	c.printLines(mask(line))
-}
-
+// close clears the progress line.
 func (c *console) close() {
 	c.mu.Lock()
-	end := c.endRelay
+	defer c.mu.Unlock()
 	if c.progress != [2]string{} {
 		c.progress = [2]string{}
 		c.write("")
 	}
-	c.mu.Unlock()
-	if end != nil {
-		end()
+}
+
+// start starts the command of kgen exec, unless kgen is interrupted, and has signals go to it.
+func (c *console) start(ctx context.Context, child *exec.Cmd) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
 	}
+	err := child.Start()
+	c.child = child.Process
+	return err
 }
 
 // forward hands a signal to the command that kgen exec is running, if there is one.

@@ -3,18 +3,13 @@ package main
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
-	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/cmd/kgen/internal/diff"
-	"kgen/cmd/kgen/internal/gitrepo"
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/jsonptr"
 )
 
 // As in diff(1).
@@ -26,16 +21,18 @@ const (
 func diffCommand(c *console) *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
-		Usage:     "Compare two builds field by field, with secret values masked",
-		ArgsUsage: "A B | --ref REV DIR",
-		Description: `Exits 0 if the builds are the same, 1 if they differ, and 2 on trouble.
+		Usage:     "Compare builds field by field, with secret values masked",
+		ArgsUsage: "A B | --ref REV [DIR...]",
+		Description: `Exits 0 if the builds are the same, 1 if they differ, and 2 on trouble. With --ref and several targets, it builds only those that the change reaches.
 
 Examples:
   kgen diff --keyless overlays/staging overlays/prod
-  kgen diff --keyless --ref origin/main --format markdown overlays/prod`,
+  kgen diff --keyless --ref origin/main --format markdown ./...
+  kgen diff --ref HEAD --ignore 'Deployment:/spec/replicas' overlays/prod`,
 		Flags: buildFlags(
 			formatFlag("text", "markdown"),
-			&cli.StringFlag{Name: "ref", Usage: "compare DIR as it was at the git revision `REV` with DIR as it is"},
+			&cli.StringFlag{Name: "ref", Usage: "compare each target as it was at the git revision `REV` with what it is now"},
+			&cli.StringSliceFlag{Name: "ignore", KeepSpace: true, Usage: "leave out `KIND[/NAME][:POINTER]`, in which * stands for any text"},
 		),
 		Action: withSession(c, nil, func(s *session, cmd *cli.Context) error {
 			err := runDiff(s, cmd)
@@ -48,81 +45,69 @@ Examples:
 }
 
 func runDiff(s *session, cmd *cli.Context) error {
-	targets, revision := arguments(cmd), cmd.String("ref")
+	ignore, err := s.ignoredFields(cmd.StringSlice("ignore"))
+	if err != nil {
+		return err
+	}
+	var targets []diff.Target
+	var trouble error // what could be compared is still shown
 	if cmd.IsSet("ref") {
-		dir, err := oneDirectory(targets)
-		if err != nil {
-			return err
-		}
-		scratch, err := os.MkdirTemp("", "kgen-diff-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(scratch) }()
-		if targets, err = s.thenAndNow(revision, dir, output.Resolve(scratch)); err != nil {
-			return err
-		}
-	} else if len(targets) != 2 || targets[0] == "" || targets[1] == "" {
-		return usageErrorf("diff needs two directories, or --ref REV and one")
+		targets, trouble = s.diffRevision(cmd.String("ref"), argumentsOr(cmd, "."), ignore)
+	} else {
+		targets, trouble = s.diffDirectories(arguments(cmd), ignore)
 	}
-
-	var sides [2][]*resource.Resource
-	errs := s.each(targets, func(i int, target string) error {
-		if target == "" {
-			return nil
-		}
-		result, err := s.build(target)
-		if err == nil {
-			sides[i] = result.Resources.Resources()
-		}
-		return err
-	})
-	if err := errors.Join(errs...); err != nil {
+	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	differences, err := diff.Compare(sides[0], sides[1], s.builder.Reveals)
-	if err != nil || len(differences) == 0 {
-		return err
+	trouble = errors.Join(trouble, s.refusal())
+	if len(targets) == 0 {
+		return trouble
 	}
-	text := diff.Markdown(differences)
-	if cmd.String("format") != "markdown" {
-		text = diff.Text(differences, isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
+	var text string
+	if cmd.String("format") == "markdown" {
+		text = diff.Markdown(targets)
+	} else {
+		text = diff.Text(targets, isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
 	}
-	if _, err := os.Stdout.WriteString(text); err != nil {
-		return err
+	if _, err := os.Stdout.WriteString(text); err != nil || trouble != nil {
+		return errors.Join(trouble, err)
 	}
 	return exitError{status: exitDifferent}
 }
 
-// thenAndNow returns dir as it was at a revision and as it is, with "" for one with no kustomization.
-func (s *session) thenAndNow(revision, dir, scratch string) ([]string, error) {
-	abs := output.Resolve(dir)
-	top, err := gitrepo.Top(s.ctx, abs)
+// ignoredFields returns those of the settings, and of --ignore.
+func (s *session) ignoredFields(flags []string) ([]jsonptr.Field, error) {
+	chooser, err := s.workspace()
 	if err != nil {
 		return nil, err
 	}
-	inside, err := filepath.Rel(output.Resolve(top), abs)
-	if err != nil {
-		return nil, err
-	}
-	exported, err := gitrepo.Export(s.ctx, top, revision, scratch)
-	if err != nil {
-		return nil, err
-	}
-	const separator = string(filepath.Separator)
-	s.rename(files.NewDisk(false).Name(exported)+separator, revision+":")
-	s.rename(exported+separator, revision+":")
-	targets := []string{filepath.Join(exported, inside), dir}
-	for i, target := range targets {
-		if !slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-			_, err := os.Lstat(filepath.Join(target, name))
-			return !errors.Is(err, os.ErrNotExist)
-		}) {
-			targets[i] = ""
+	fields := slices.Clone(chooser.Settings.DiffIgnore)
+	for _, text := range flags {
+		field, err := jsonptr.ParseField(text)
+		if err != nil {
+			return nil, diag.At(diag.Pos{File: "--ignore"}, err)
 		}
+		fields = append(fields, field)
 	}
-	if targets[0] == "" && targets[1] == "" {
-		return nil, diag.Errorf(diag.Pos{}, "%s has no kustomization, now or at %s", dir, revision).WithHint("name one target's directory")
+	return fields, nil
+}
+
+func (s *session) diffDirectories(dirs []string, ignore []jsonptr.Field) ([]diff.Target, error) {
+	if len(dirs) != 2 || slices.Contains(dirs, "") {
+		return nil, usageErrorf("diff needs two directories, or --ref REV and its targets")
 	}
-	return targets, nil
+	var sides [2]*built
+	errs := s.each(dirs, func(i int, dir string) error {
+		result, err := s.build(dir)
+		sides[i] = &result
+		return err
+	})
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	differences, err := s.compare(sides[0], sides[1], ignore)
+	if len(differences) == 0 {
+		return nil, err
+	}
+	return []diff.Target{{Status: diff.TargetChanged, Differences: differences}}, nil
 }

@@ -7,6 +7,12 @@
 //	phase1    tree → plan          resolves every config; starts no plugin
 //	phase2    plan → resources     runs the generators and drives kustomize
 //
-// This package has the flags, the commands and the printing, and no build logic.
+// This package has the flags, the commands and the printing, and no build logic. Below it:
+//
+//	internal/workspace   settings, targets, what a change affects, git revisions
+//	internal/diff        compares two builds, and formats the differences
+//	internal/output      writes files and folders, all or nothing
+//	internal/edit        kustomize's edit, keeping comments
+//
 // docs/architecture.md describes the internal packages.
 package main

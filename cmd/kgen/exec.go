@@ -37,7 +37,7 @@ func runExec(s *session, cmd *cli.Context) error {
 	if split < 0 || split == len(args)-1 {
 		return usageErrorf("exec needs a command after --, as in: kgen exec DIR -- kubectl apply -k {}")
 	}
-	target, err := oneDirectory(args[:split:split])
+	target, err := oneDirectory(args[:split])
 	if err != nil {
 		return err
 	}
@@ -58,14 +58,8 @@ func runExec(s *session, cmd *cli.Context) error {
 	for _, arg := range args[split+2:] {
 		child.Args = append(child.Args, strings.ReplaceAll(arg, "{}", folder))
 	}
-	child.Stdin, child.Stdout, child.Stderr, child.Env = os.Stdin, os.Stdout, s.stderr, proc.Environ()
-	s.mu.Lock()
-	if err = s.ctx.Err(); err == nil {
-		err = child.Start()
-	}
-	s.child = child.Process
-	s.mu.Unlock()
-	if err != nil {
+	child.Stdin, child.Stdout, child.Stderr, child.Env = os.Stdin, os.Stdout, s.console.stderr, proc.Environ()
+	if err := s.console.start(s.ctx, child); err != nil {
 		return err
 	}
 	if child.Wait() != nil {

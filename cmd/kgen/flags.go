@@ -18,47 +18,74 @@ import (
 // buildFlags are the flags of every command that builds, after the command's own.
 func buildFlags(own ...cli.Flag) []cli.Flag {
 	const kgen, plugins, helm = "Building:", "Plugins:", "Helm:"
-	on := func(category, name, usage string, env ...string) cli.Flag {
-		return &cli.BoolFlag{Category: category, Name: name, Usage: usage, EnvVars: env, DisableDefaultText: true}
+	on := func(category, name, usage string) cli.Flag {
+		return &cli.BoolFlag{Category: category, Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
 	}
 	return append(own,
-		&cli.IntFlag{Category: kgen, Name: "jobs", Value: 16, EnvVars: []string{"KGEN_JOBS"}, Usage: "run up to `N` plugins at once"},
-		&cli.DurationFlag{Category: kgen, Name: "timeout", Value: 5 * time.Minute, EnvVars: []string{"KGEN_TIMEOUT"}, Usage: "stop a generator after `DURATION`; 0 for never"},
-		on(kgen, "strict", "fail on warnings", "KGEN_STRICT"),
-		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values", "KGEN_KEYLESS"),
-		&cli.StringSliceFlag{Category: kgen, Name: "on-collision", EnvVars: []string{"KGEN_ON_COLLISION"}, Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind="},
-		&cli.StringFlag{Category: kgen, Name: "load-restrictor", Value: types.LoadRestrictionsRootOnly.String(), Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory"},
+		&cli.IntFlag{Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 16, Usage: "run up to `N` plugins at once"},
+		&cli.DurationFlag{Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute, Usage: "stop a generator after `DURATION`; 0 for never"},
+		on(kgen, "strict", "fail on warnings"),
+		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values"),
+		&cli.StringSliceFlag{Category: kgen, Name: "on-collision", EnvVars: variable("on-collision"), Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind="},
+		choiceFlag{&cli.StringFlag{Category: kgen, Name: "load-restrictor", EnvVars: variable("load-restrictor"), Value: types.LoadRestrictionsRootOnly.String(), Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory"}, loadRestrictors},
 
 		on(plugins, "enable-alpha-plugins", "allow legacy plugins, container functions and Helm"),
 		on(plugins, "enable-exec", "allow exec functions too; only for trees that you trust"),
 		on(plugins, "network", "allow the network for container functions that ask for it"),
-		&cli.StringFlag{Category: plugins, Name: "network-name", Usage: "a `NAME` that is ignored, as in kustomize"},
-		&cli.StringSliceFlag{Category: plugins, Name: "mount", KeepSpace: true, Usage: "give container functions a `MOUNT`, such as type=bind,src=/a,dst=/b"},
-		&cli.StringSliceFlag{Category: plugins, Name: "env", Aliases: []string{"e"}, KeepSpace: true, Usage: "give functions the variable `NAME=VALUE`"},
+		&cli.StringFlag{Category: plugins, Name: "network-name", EnvVars: variable("network-name"), Usage: "a `NAME` that is ignored, as in kustomize"},
+		&cli.StringSliceFlag{Category: plugins, Name: "mount", EnvVars: variable("mount"), KeepSpace: true, Usage: "give container functions a `MOUNT`, such as type=bind,src=/a,dst=/b"},
+		&cli.StringSliceFlag{Category: plugins, Name: "env", EnvVars: variable("env"), Aliases: []string{"e"}, KeepSpace: true, Usage: "give functions the variable `NAME=VALUE`"},
 		on(plugins, "as-current-user", "run container functions as this user"),
 
 		on(helm, "enable-helm", "allow Helm charts"),
-		&cli.StringFlag{Category: helm, Name: "helm-command", Value: "helm", Usage: "the Helm `PROGRAM`"},
-		&cli.StringSliceFlag{Category: helm, Name: "helm-api-versions", KeepSpace: true, Usage: "add `VERSION` to Capabilities.APIVersions"},
-		&cli.StringFlag{Category: helm, Name: "helm-kube-version", Usage: "the `VERSION` for Capabilities.KubeVersion"},
+		&cli.StringFlag{Category: helm, Name: "helm-command", EnvVars: variable("helm-command"), Value: "helm", Usage: "the Helm `PROGRAM`"},
+		&cli.StringSliceFlag{Category: helm, Name: "helm-api-versions", EnvVars: variable("helm-api-versions"), KeepSpace: true, Usage: "add `VERSION` to Capabilities.APIVersions"},
+		&cli.StringFlag{Category: helm, Name: "helm-kube-version", EnvVars: variable("helm-kube-version"), Usage: "the `VERSION` for Capabilities.KubeVersion"},
 		on(helm, "helm-debug", "run Helm with --debug"),
 
-		&cli.StringFlag{Name: "reorder", Hidden: true},
-		&cli.BoolFlag{Name: "enable-managedby-label", Hidden: true},
+		&cli.StringFlag{Name: "reorder", EnvVars: variable("reorder"), Hidden: true},
+		&cli.BoolFlag{Name: "enable-managedby-label", EnvVars: variable("enable-managedby-label"), Hidden: true},
 		&cli.BoolFlag{Name: "stack-trace", Hidden: true},
 	)
 }
 
+var loadRestrictors = []string{types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String()}
+
+// variable names the one that stands in for a flag, such as KGEN_ENABLE_EXEC.
+func variable(flag string) []string {
+	return []string{"KGEN_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+}
+
+// repeated returns the values of a flag that may be repeated. Its one variable has to hold them all,
+// so that is split at each of separators.
+func repeated(cmd *cli.Context, flag, separators string) []string {
+	values := cmd.StringSlice(flag)
+	if text, set := os.LookupEnv(variable(flag)[0]); set && slices.Equal(values, []string{text}) {
+		return splitAt(text, separators)
+	}
+	return values
+}
+
+func splitAt(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+}
+
+// choiceFlag is a flag whose values a shell can complete.
+type choiceFlag struct {
+	*cli.StringFlag
+	choices []string
+}
+
 func outputFlag(usage string) cli.Flag {
-	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
+	return &cli.StringFlag{Name: "output", TakesFile: true, Aliases: []string{"o"}, Usage: usage}
 }
 
 // formatFlag offers formats, the first by default.
 func formatFlag(formats ...string) cli.Flag {
-	return &cli.StringFlag{
+	return choiceFlag{&cli.StringFlag{
 		Name: "format", Value: formats[0], Usage: "print as `FORMAT`: " + strings.Join(formats, ", "),
 		Action: func(cmd *cli.Context, _ string) error { return oneOf(cmd, "format", formats...) },
-	}
+	}, formats}
 }
 
 func oneOf(cmd *cli.Context, flag string, allowed ...string) error {
@@ -69,7 +96,7 @@ func oneOf(cmd *cli.Context, flag string, allowed ...string) error {
 }
 
 func readOptions(cmd *cli.Context) (reading overlay.Options, building phase2.Options, err error) {
-	if err := oneOf(cmd, "load-restrictor", types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String()); err != nil {
+	if err := oneOf(cmd, "load-restrictor", loadRestrictors...); err != nil {
 		return reading, building, err
 	}
 	if err := oneOf(cmd, "reorder", string(krusty.ReorderOptionLegacy), string(krusty.ReorderOptionNone)); err != nil {
@@ -80,18 +107,17 @@ func readOptions(cmd *cli.Context) (reading overlay.Options, building phase2.Opt
 	}
 	reading = overlay.Options{
 		Unrestricted: cmd.String("load-restrictor") == types.LoadRestrictionsNone.String(),
-		// One variable has to hold several rules.
-		OnCollision: strings.FieldsFunc(strings.Join(cmd.StringSlice("on-collision"), ","), func(r rune) bool { return r == ',' || r == ' ' }),
+		OnCollision:  splitAt(strings.Join(cmd.StringSlice("on-collision"), ","), ", \n"),
 	}
 	return reading, phase2.Options{
 		EnablePlugins: cmd.Bool("enable-alpha-plugins"),
 		Functions: types.FnPluginLoadingOptions{
 			EnableExec: cmd.Bool("enable-exec"), Network: cmd.Bool("network"), AsCurrentUser: cmd.Bool("as-current-user"),
-			Mounts: cmd.StringSlice("mount"), Env: cmd.StringSlice("env"),
+			Mounts: repeated(cmd, "mount", "\n"), Env: repeated(cmd, "env", "\n"),
 		},
 		Helm: types.HelmConfig{
 			Enabled: cmd.Bool("enable-helm"), Command: cmd.String("helm-command"), Debug: cmd.Bool("helm-debug"),
-			ApiVersions: cmd.StringSlice("helm-api-versions"), KubeVersion: cmd.String("helm-kube-version"),
+			ApiVersions: repeated(cmd, "helm-api-versions", ", \n"), KubeVersion: cmd.String("helm-kube-version"),
 		},
 		Reorder:        krusty.ReorderOption(cmd.String("reorder")),
 		ManagedByLabel: cmd.Bool("enable-managedby-label") || os.Getenv(konfig.EnableManagedbyLabelEnv) == "on",

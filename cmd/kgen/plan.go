@@ -1,53 +1,102 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
-
-	"kgen/phase2"
 )
 
 func planCommand(c *console) *cli.Command {
 	return &cli.Command{
 		Name:      "plan",
 		Usage:     "Show the resolved configs, and who set each value, without running any",
-		ArgsUsage: "[DIR]",
+		ArgsUsage: "[DIR...]",
 		Description: `Examples:
   kgen plan overlays/prod
-  kgen plan --format tree overlays/prod`,
-		Flags: buildFlags(formatFlag("yaml", "json", "tree")),
-		// The builder only builds directories of configs, and may start nothing for that.
-		Action: withSession(c, func(o *phase2.Options) { *o = phase2.Options{Keyless: true} }, runPlan),
+  kgen plan --format tree overlays/...`,
+		Flags:  buildFlags(formatFlag("yaml", "json", "tree")),
+		Action: withSession(c, startNothing, runPlan),
 	}
 }
 
 func runPlan(s *session, cmd *cli.Context) error {
-	target, err := oneDirectory(arguments(cmd))
+	args, format := argumentsOr(cmd, "."), cmd.String("format")
+	targets, err := s.expand(args)
+	if err := errors.Join(err, s.refusal()); err != nil {
+		return err
+	}
+	texts := make([][]byte, len(targets))
+	errs := s.each(targets, func(i int, target string) (err error) {
+		texts[i], err = s.printPlan(target, format)
+		return err
+	})
+	text, err := texts[0], errs[0]
+	if namesMany(args) {
+		if summary := summarize(targets, errs); summary != nil {
+			return errors.Join(errors.Join(errs...), summary)
+		}
+		text, err = joinPlans(targets, texts, format)
+	}
 	if err != nil {
 		return err
 	}
+	_, err = os.Stdout.Write(text)
+	return err
+}
+
+func (s *session) printPlan(target, format string) ([]byte, error) {
 	_, plan, err := s.plan(target)
-	if cmd.Bool("strict") {
+	if s.strict {
 		err = errors.Join(err, errors.Join(plan.Warnings...))
 	} else {
-		s.printWarnings(plan.Warnings)
+		s.console.printWarnings(plan.Warnings)
 	}
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return nil, err
+	case format == "json":
+		return plan.JSON()
+	case format == "tree":
+		return plan.Outline(), nil
 	}
-	var text []byte
-	switch cmd.String("format") {
+	return plan.YAML()
+}
+
+func joinPlans(targets []string, texts [][]byte, format string) ([]byte, error) {
+	switch format {
 	case "json":
-		text, err = plan.JSON()
+		return joinJSONPlans(targets, texts)
 	case "tree":
-		text = plan.Outline()
-	default:
-		text, err = plan.YAML()
+		return bytes.Join(texts, []byte("\n")), nil
 	}
-	if err == nil {
-		_, err = os.Stdout.Write(text)
+	var stream []byte
+	needsSeparator := false
+	for i, text := range texts {
+		if needsSeparator && len(text) > 0 {
+			stream = append(stream, "---\n"...)
+		}
+		stream = fmt.Appendf(stream, "# target %q\n%s", filepath.ToSlash(targets[i]), text)
+		needsSeparator = needsSeparator || len(text) > 0
 	}
-	return err
+	return stream, nil
+}
+
+func joinJSONPlans(targets []string, texts [][]byte) ([]byte, error) {
+	plans := make([]struct {
+		Target  string          `json:"target"`
+		Configs json.RawMessage `json:"configs"`
+	}, len(targets))
+	for i, text := range texts {
+		plans[i].Target = filepath.ToSlash(targets[i])
+		if err := json.Unmarshal(text, &plans[i]); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.MarshalIndent(map[string]any{"targets": plans}, "", "  ")
+	return append(text, '\n'), err
 }

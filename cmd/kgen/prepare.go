@@ -23,7 +23,7 @@ Examples:
   kgen prepare overlays/prod -o .build/prod --depfile .build/prod.d`,
 		Flags: buildFlags(
 			outputFlag("the `FOLDER` to write"),
-			&cli.StringFlag{Name: "depfile", Usage: "write Make rules to `FILE`, with every input as a prerequisite of OUT/kustomization.yaml"},
+			&cli.StringFlag{Name: "depfile", TakesFile: true, Usage: "write Make rules to `FILE`, with every input as a prerequisite of OUT/kustomization.yaml"},
 		),
 		Action: withSession(c, nil, runPrepare),
 	}

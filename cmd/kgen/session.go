@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
+	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
 	"kgen/overlay"
 	"kgen/phase1"
@@ -19,11 +18,16 @@ import (
 
 // session is what the builds of one command share.
 type session struct {
-	*console
-	ctx     context.Context
-	reader  *overlay.Reader
-	builder *phase2.Builder
-	jobs    int
+	ctx      context.Context
+	console  *console
+	reading  overlay.Options
+	building phase2.Options
+	reader   *overlay.Reader
+	builder  *phase2.Builder
+	strict   bool // even where the builder is not
+
+	chooser  *workspace.Workspace // nil until a command needs it
+	refusals []error              // what --strict made of the warnings about the choice of targets
 }
 
 // withSession makes a command's action. adjust, if not nil, has the last word on the options.
@@ -37,17 +41,27 @@ func withSession(c *console, adjust func(*phase2.Options), action func(*session,
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
-		defer func() { _ = reader.Close() }() // the clones are in the directory that run removes
 		building.Log = c.printLines
 		building.Progress = func(done, total int) { c.showProgress(pluginProgress, done, total) }
 		if adjust != nil {
 			adjust(&building)
 		}
-		s := &session{c, cmd.Context, reader, phase2.NewBuilder(building), building.Jobs}
-		c.relay(s.builder.Mask)
+		s := &session{ctx: cmd.Context, console: c, reading: reading, building: building, reader: reader, builder: phase2.NewBuilder(building), strict: cmd.Bool("strict")}
+		defer s.close()
 		return action(s, cmd)
 	}
 }
+
+// close ignores errors: the readers' clones are in the directory that run removes.
+func (s *session) close() {
+	_ = s.reader.Close()
+	if s.chooser != nil {
+		_ = s.chooser.Reader.Close()
+	}
+}
+
+// startNothing is for a command that only plans. Its builder only builds directories of configs.
+func startNothing(o *phase2.Options) { *o = phase2.Options{Keyless: true} }
 
 // plan reads a target and runs phase one. With an error, the plan still has its inputs.
 func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
@@ -62,13 +76,14 @@ func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
 // built is a target after both phases. After an error it has only what is to be printed about it.
 type built struct {
 	*phase2.Result
+	plan         *phase1.Plan
 	manifests    []byte
 	deprecations []string
 }
 
 func (s *session) buildQuietly(target string) (b built, err error) {
 	tree, plan, err := s.plan(target)
-	b = built{Result: &phase2.Result{Warnings: plan.Warnings}, deprecations: tree.Deprecations}
+	b = built{Result: &phase2.Result{Warnings: plan.Warnings}, plan: plan, deprecations: tree.Deprecations}
 	if err != nil {
 		return b, err
 	}
@@ -85,9 +100,9 @@ func (s *session) buildQuietly(target string) (b built, err error) {
 func (s *session) build(target string) (built, error) {
 	b, err := s.buildQuietly(target)
 	for _, notice := range b.deprecations {
-		s.once(notice + "\n")
+		s.console.once(notice + "\n")
 	}
-	s.printWarnings(b.Warnings)
+	s.console.printWarnings(b.Warnings)
 	return b, err
 }
 
@@ -95,54 +110,24 @@ func (s *session) build(target string) (built, error) {
 func (s *session) each(targets []string, work func(i int, target string) error) []error {
 	errs := make([]error, len(targets))
 	var group errgroup.Group
-	group.SetLimit(max(s.jobs, runtime.GOMAXPROCS(0))) // most may be waiting for a plugin
+	group.SetLimit(max(s.building.Jobs, runtime.GOMAXPROCS(0))) // most may be waiting for a plugin
 	var mu sync.Mutex
 	done := 0
 	for i, target := range targets {
 		group.Go(func() error {
-			if errs[i] = s.ctx.Err(); errs[i] == nil {
+			errs[i] = s.ctx.Err()
+			if errs[i] == nil {
 				errs[i] = work(i, target)
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			done++
-			s.showProgress(targetProgress, done, len(targets))
+			s.console.showProgress(targetProgress, done, len(targets))
 			return nil
 		})
 	}
 	_ = group.Wait() // the errors are in errs
 	return errs
-}
-
-// cutPattern returns DIR of DIR/... .
-func cutPattern(arg string) (dir string, ok bool) {
-	if filepath.Base(arg) != "..." {
-		return arg, false
-	}
-	return filepath.Dir(arg), true
-}
-
-// expand replaces each DIR/... by its targets, and drops repeats.
-func (s *session) expand(args []string) (targets []string, err error) {
-	seen := map[string]bool{}
-	for _, arg := range args {
-		found := []string{arg}
-		if dir, ok := cutPattern(arg); ok {
-			if found, err = s.reader.Targets(dir); err != nil {
-				return nil, err
-			}
-			if len(found) == 0 {
-				return nil, diag.Errorf(diag.Pos{}, "there is no kustomization to build in or below %s", dir).
-					WithHint("Components, hidden folders and prepared folders are not targets")
-			}
-		}
-		targets = append(targets, slices.DeleteFunc(found, func(target string) bool {
-			repeat := seen[filepath.Clean(target)]
-			seen[filepath.Clean(target)] = true
-			return repeat
-		})...)
-	}
-	return targets, nil
 }
 
 // summarize names the targets that failed. It returns nil if none did.

@@ -26,7 +26,7 @@ func versionCommand() *cli.Command {
 		Usage: "Print the version of the embedded kustomize, then kgen's",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "short", Hidden: true},
-			outputFlag("print as `FORMAT`: json or yaml"),
+			choiceFlag{&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "print as `FORMAT`: json or yaml"}, []string{"json", "yaml"}},
 		},
 		Action: func(cmd *cli.Context) error {
 			if err := oneOf(cmd, "output", "json", "yaml"); err != nil {

@@ -10,5 +10,5 @@ jobs:
     # Put kgen on the PATH here, from an archive of `make dist` or with `make install`.
     - name: Check every target
       run: kgen check --format github
-    - name: Show what changes in production
-      run: kgen diff --keyless --ref "origin/$GITHUB_BASE_REF" --format markdown prod >>"$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
+    - name: Show what changes
+      run: kgen diff --keyless --ref "origin/$GITHUB_BASE_REF" --format markdown ./... >>"$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]

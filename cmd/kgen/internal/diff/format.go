@@ -2,51 +2,87 @@ package diff
 
 import (
 	"fmt"
-	"html"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
-var colours = map[Sign]string{Removed: "\x1b[31m", Added: "\x1b[32m", Changed: "\x1b[1m"}
+// Status is what became of a target.
+type Status string
 
-// Text formats differences for a terminal or a log.
-func Text(resources []Resource, colour bool) string {
+// The statuses.
+const (
+	TargetChanged Status = "changed"
+	TargetAdded   Status = "added"
+	TargetRemoved Status = "removed"
+	TargetMended  Status = "mended" // only its old side fails
+	TargetFailed  Status = "failed" // its new side fails
+)
+
+// Target is a target that differs.
+type Target struct {
+	Name        string // empty if it is the only one that was asked for
+	Status      Status
+	Note        string // why a side could not be built
+	Differences []Difference
+}
+
+// notRun follows the name of a config.
+const notRun = " (config, not run)"
+
+const bold = "\x1b[1m"
+
+var colours = map[Sign]string{Removed: "\x1b[31m", Added: "\x1b[32m", Changed: bold}
+
+// Text formats targets for a terminal or a log.
+func Text(targets []Target, colour bool) string {
 	var b strings.Builder
-	write := func(sign Sign, indent, text string) {
+	write := func(indent, style, text string) {
 		if colour {
-			fmt.Fprintf(&b, "%s%s%s %s\x1b[0m\n", indent, colours[sign], sign, text)
-		} else {
-			fmt.Fprintf(&b, "%s%s %s\n", indent, sign, text)
+			text = style + text + "\x1b[0m"
 		}
+		b.WriteString(indent + text + "\n")
 	}
-	for _, r := range resources {
-		write(r.Sign, "", r.ID.String())
-		for _, line := range r.Lines {
-			write(line.Sign, "    ", line.Field+": "+line.Value)
+	for i, target := range targets {
+		if i > 0 {
+			b.WriteString("\n")
+		}
+		if target.Name != "" {
+			write("", bold, fmt.Sprintf("=== %s (%s)", printable(target.Name), target.Status))
+		}
+		for _, line := range target.noteLines() {
+			b.WriteString(line)
+		}
+		for _, d := range target.Differences {
+			write("", colours[d.Sign], fmt.Sprintf("%s %s %q%s", d.Sign, printable(d.Kind), d.Name, d.remark()))
+			for _, line := range d.Lines {
+				write("    ", colours[line.Sign], line.String())
+			}
 		}
 	}
 	return b.String()
 }
 
-// Markdown formats differences for a comment on a pull request.
-func Markdown(resources []Resource) string {
-	if len(resources) == 0 {
-		return ""
+func (l Line) String() string { return string(l.Sign) + " " + l.Field + ": " + l.Value }
+
+func (d Difference) remark() string {
+	if d.Config {
+		return notRun
 	}
-	words := map[Sign]string{Removed: "removed", Added: "added", Changed: "changed"}
-	count := map[Sign]int{}
-	var b strings.Builder
-	for _, r := range resources {
-		count[r.Sign]++
-		fmt.Fprintf(&b, "\n#### <code>%s</code> %s\n", html.EscapeString(strings.ReplaceAll(r.ID.String(), `"`, "")), words[r.Sign])
-		if len(r.Lines) == 0 {
-			continue
-		}
-		// Each line starts with its sign, so no value can close the fence.
-		b.WriteString("\n```diff\n")
-		for _, line := range r.Lines {
-			fmt.Fprintf(&b, "%s %s: %s\n", line.Sign, line.Field, line.Value)
-		}
-		b.WriteString("```\n")
+	return ""
+}
+
+func (t Target) noteLines() (lines []string) {
+	for line := range strings.Lines(t.Note) {
+		lines = append(lines, "! "+printable(strings.TrimSuffix(line, "\n"))+"\n")
 	}
-	return fmt.Sprintf("**%d changed, %d added, %d removed**\n", count[Changed], count[Added], count[Removed]) + b.String()
+	return lines
+}
+
+// printable quotes text that could start a line of its own, or steer a terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
 }

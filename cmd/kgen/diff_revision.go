@@ -1,0 +1,173 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"kgen/cmd/kgen/internal/diff"
+	"kgen/cmd/kgen/internal/workspace"
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/jsonptr"
+	"kgen/phase1"
+)
+
+// diffRevision returns the targets that differ. With an error, it still has those that it could compare.
+func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Field) ([]diff.Target, error) {
+	many := namesMany(args)
+	if many {
+		tuneForManyTargets()
+	}
+	chooser, err := s.workspace()
+	if err != nil {
+		return nil, err
+	}
+	if !s.building.Keyless {
+		chooser.MayRead = pluginDirectories
+	}
+	dir, _ := workspace.CutPattern(args[0])
+	revision, err := workspace.OpenRevision(s.ctx, dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer revision.Close()
+	changed, err := chooser.ChangedSides(s.ctx, revision, args)
+	if err != nil {
+		return nil, err
+	}
+	if runsHelm(s.building) {
+		s.reuseCharts(chooser, revision, changed)
+	}
+
+	var targets []diff.Target
+	names, errs := make([]string, len(changed)), make([]error, len(changed))
+	for i, builds := range s.buildSides(changed) {
+		var target diff.Target
+		target, errs[i] = s.compareSides(builds, revision, ignore)
+		names[i] = filepath.ToSlash(changed[i].Name)
+		if many {
+			target.Name = names[i]
+		}
+		if target.Status != diff.TargetChanged || len(target.Differences) > 0 {
+			targets = append(targets, target)
+		}
+	}
+	if !many && errs[0] != nil {
+		return nil, errs[0]
+	}
+	return targets, errors.Join(errors.Join(errs...), summarize(names, errs))
+}
+
+// pluginDirectories returns where a plan's plugins run, since they may read any file there.
+func pluginDirectories(plan *phase1.Plan) (dirs []string) {
+	configs, _ := configsOf(plan)
+	for _, config := range configs {
+		if config.isUnknownPlugin() {
+			dirs = append(dirs, config.dir)
+		}
+	}
+	return dirs
+}
+
+// reuseCharts must come before the builds, which may be halfway through a pull.
+func (s *session) reuseCharts(chooser *workspace.Workspace, revision *workspace.Revision, changed []workspace.Sides) {
+	var olds, news []string
+	for _, sides := range changed {
+		if sides.Before != "" {
+			olds = append(olds, sides.Before)
+		}
+		if sides.After != "" {
+			news = append(news, sides.After)
+		}
+	}
+	current := chartsOf(chooser.Plans(s.ctx, news))
+	for _, chart := range chartsOf(chooser.Plans(s.ctx, olds)) {
+		revision.ReuseChart(s.ctx, chart, current)
+	}
+}
+
+func chartsOf(plans []*phase1.Plan) (charts []workspace.Chart) {
+	for _, plan := range plans {
+		configs, _ := configsOf(plan)
+		for _, config := range configs {
+			if config.chart != nil {
+				charts = append(charts, *config.chart)
+			}
+		}
+	}
+	return charts
+}
+
+// builtSides are a target's two builds. A side that lacks the target has neither a build nor an error.
+type builtSides struct {
+	before, after       *built
+	beforeErr, afterErr error
+}
+
+// buildSides builds all sides concurrently, and prints the warnings of the new ones.
+func (s *session) buildSides(changed []workspace.Sides) []builtSides {
+	var dirs []string
+	for _, sides := range changed {
+		dirs = append(dirs, sides.Before, sides.After)
+	}
+	results := make([]*built, len(dirs))
+	errs := s.each(dirs, func(i int, dir string) error {
+		if dir == "" {
+			return nil
+		}
+		build := s.build
+		if isBefore := i%2 == 0; isBefore {
+			build = s.buildQuietly
+		}
+		result, err := build(dir)
+		results[i] = &result
+		return err
+	})
+	builds := make([]builtSides, len(changed))
+	for i := range builds {
+		builds[i] = builtSides{before: results[2*i], after: results[2*i+1], beforeErr: errs[2*i], afterErr: errs[2*i+1]}
+	}
+	return builds
+}
+
+func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignore []jsonptr.Field) (diff.Target, error) {
+	if b.afterErr != nil {
+		return diff.Target{Status: diff.TargetFailed, Note: "it does not build:\n" + headlines(b.afterErr)}, b.afterErr
+	}
+	target := diff.Target{Status: diff.TargetChanged}
+	switch {
+	case b.after == nil:
+		target.Status = diff.TargetRemoved
+	case b.beforeErr != nil:
+		target.Status = diff.TargetMended
+	case b.before == nil:
+		target.Status = diff.TargetAdded
+	}
+	if b.beforeErr != nil {
+		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(headlines(b.beforeErr), revision))
+		return target, nil
+	}
+	var err error
+	if target.Differences, err = s.compare(b.before, b.after, ignore); err != nil {
+		return diff.Target{Status: diff.TargetFailed, Note: headlines(err)}, err
+	}
+	return target, nil
+}
+
+// headlines leaves out the notes, in which a plugin may have said more than a pull request should.
+func headlines(err error) string {
+	var b strings.Builder
+	for _, problem := range diag.Split(err) {
+		b.WriteString(problem.Headline() + "\n")
+	}
+	return b.String()
+}
+
+// atRevision spells the exported paths in text as git does: REV:path.
+func atRevision(text string, revision *workspace.Revision) string {
+	const separator = string(filepath.Separator)
+	shown, prefix := files.NewDisk(false).Name(revision.Dir), revision.Name+":"
+	return strings.NewReplacer(shown+separator, prefix, revision.Dir+separator, prefix).Replace(text)
+}

@@ -1,0 +1,200 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kgen/internal/jsonptr"
+)
+
+const nameField = "metadata.name"
+
+// comparison collects the lines of one resource.
+type comparison struct {
+	hashes    hashes
+	secretKey func(string) bool
+	lines     []Line
+}
+
+// place is a field's path on each side. An item of a list may have moved.
+type place struct{ before, after string }
+
+func (c *comparison) compare(at place, before, after any) {
+	oldMap, wasMap := before.(map[string]any)
+	newMap, isMap := after.(map[string]any)
+	oldList, wasList := before.([]any)
+	newList, isList := after.([]any)
+	switch {
+	case wasMap && isMap:
+		c.compareMaps(at, oldMap, newMap)
+	case wasList && isList:
+		c.compareLists(at, oldList, newList)
+	case isMultiline(before) && isMultiline(after):
+		c.compareLines(at, before.(string), after.(string))
+	case wasMap || isMap || wasList || isList || !c.sameScalar(at, unwrap(before), unwrap(after)):
+		c.list(Removed, at.before, before)
+		c.list(Added, at.after, after)
+	}
+}
+
+func (c *comparison) sameScalar(at place, before, after any) bool {
+	oldText, wasText := before.(string)
+	newText, isText := after.(string)
+	if wasText && isText {
+		return oldText == newText || at.after != nameField && c.hashes.explain(oldText, newText)
+	}
+	return fingerprint(before) == fingerprint(after)
+}
+
+func (c *comparison) compareMaps(at place, before, after map[string]any) {
+	for _, key := range jsonptr.Keys(before, after) {
+		old, inBefore := before[key]
+		current, inAfter := after[key]
+		below := place{c.withKey(at.before, key), c.withKey(at.after, key)}
+		switch {
+		case !inAfter:
+			c.list(Removed, below.before, old)
+		case !inBefore:
+			c.list(Added, below.after, current)
+		default:
+			c.compare(below, old, current)
+		}
+	}
+}
+
+func (c *comparison) compareLists(at place, before, after []any) {
+	olds, oldKeys := itemKeys(before)
+	news, newKeys := itemKeys(after)
+	for _, m := range align(oldKeys, newKeys) {
+		switch {
+		case m.after == none:
+			i := olds[m.before]
+			c.list(Removed, withItem(at.before, i, before[i]), before[i])
+		case m.before == none:
+			j := news[m.after]
+			c.list(Added, withItem(at.after, j, after[j]), after[j])
+		default:
+			i, j := olds[m.before], news[m.after]
+			c.compare(place{withItem(at.before, i, before[i]), withItem(at.after, j, after[j])}, before[i], after[j])
+		}
+	}
+}
+
+// itemKeys returns the indexes of the items that count, and what each is known by.
+func itemKeys(list []any) (indexes []int, keys []string) {
+	for i, item := range list {
+		if item == (ignored{}) {
+			continue
+		}
+		key := fingerprint(item)
+		if fields, _ := item.(map[string]any); fields["name"] != nil {
+			key = "name=" + fingerprint(fields["name"])
+		}
+		indexes = append(indexes, i)
+		keys = append(keys, hashInText.ReplaceAllString(key, ""))
+	}
+	return indexes, keys
+}
+
+// isMultiline is false for a Secret, of which even the numbers of the changed lines stay hidden.
+func isMultiline(value any) bool {
+	text, _ := value.(string)
+	return strings.Contains(text, "\n")
+}
+
+func (c *comparison) compareLines(at place, before, after string) {
+	if before == after {
+		return
+	}
+	olds, news := strings.Split(before, "\n"), strings.Split(after, "\n")
+	for _, m := range align(olds, news) {
+		if m.before != none && m.after != none && c.sameScalar(at, olds[m.before], news[m.after]) {
+			continue
+		}
+		if m.before != none {
+			c.list(Removed, fmt.Sprintf("%s line %d", at.before, m.before+1), olds[m.before])
+		}
+		if m.after != none {
+			c.list(Added, fmt.Sprintf("%s line %d", at.after, m.after+1), news[m.after])
+		}
+	}
+}
+
+// list adds a line for each scalar in value.
+func (c *comparison) list(sign Sign, field string, value any) {
+	fields, _ := value.(map[string]any)
+	items, _ := value.([]any)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		c.list(sign, c.withKey(field, key), fields[key])
+	}
+	for i, item := range items {
+		c.list(sign, withItem(field, i, item), item)
+	}
+	if len(fields) == 0 && len(items) == 0 && value != (ignored{}) {
+		c.lines = append(c.lines, Line{sign, field, show(value)})
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w-]+$`)
+
+func (c *comparison) withKey(field, key string) string {
+	switch {
+	case c.secretKey != nil && c.secretKey(key):
+		key = hidden
+	case !plainWord.MatchString(key):
+		return field + "[" + strconv.Quote(key) + "]"
+	}
+	if field == "" {
+		return key
+	}
+	return field + "." + key
+}
+
+func withItem(field string, index int, item any) string {
+	fields, _ := item.(map[string]any)
+	if name, _ := fields["name"].(string); plainWord.MatchString(name) {
+		return field + "[name=" + name + "]"
+	}
+	return field + "[" + strconv.Itoa(index) + "]"
+}
+
+// show quotes strings, so that "3" differs from 3 and no value can pass for another line.
+func show(value any) string {
+	switch value := value.(type) {
+	case Secret:
+		return hidden
+	case string:
+		return strconv.Quote(value)
+	}
+	text, _ := json.Marshal(value) // it was JSON before
+	return string(text)
+}
+
+// fingerprint is equal for equal values. It holds their secrets.
+func fingerprint(value any) string { return string(appendFingerprint(nil, value)) }
+
+func appendFingerprint(b []byte, value any) []byte {
+	switch value := unwrap(value).(type) {
+	case map[string]any:
+		b = append(b, '{')
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			b = appendFingerprint(strconv.AppendQuote(b, key), value[key])
+		}
+		return append(b, '}')
+	case []any:
+		b = append(b, '[')
+		for _, item := range value {
+			b = appendFingerprint(b, item)
+		}
+		return append(b, ']')
+	case string:
+		return strconv.AppendQuote(b, value)
+	default:
+		return fmt.Appendf(b, "%v,", value)
+	}
+}

@@ -1,0 +1,71 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+
+	"kgen/cmd/kgen/internal/output"
+)
+
+// Change is a set of files and folders that were changed, added or deleted.
+type Change struct {
+	paths []string // as given
+	// Both lead from an absolute path to indexes in paths.
+	at, below map[string][]int
+}
+
+// NewChange returns the change of some paths, which need not exist.
+func NewChange(paths []string) *Change {
+	c := &Change{paths: paths, at: map[string][]int{}, below: map[string][]int{}}
+	for i, given := range paths {
+		link := filepath.Join(output.Resolve(filepath.Dir(given)), filepath.Base(given))
+		for _, path := range slices.Compact([]string{link, output.Resolve(given)}) {
+			c.at[path] = append(c.at[path], i)
+			for _, dir := range parents(path) {
+				c.below[dir] = append(c.below[dir], i)
+			}
+		}
+	}
+	return c
+}
+
+func parents(path string) (dirs []string) {
+	for dir := filepath.Dir(path); dir != path; dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+		path = dir
+	}
+	return dirs
+}
+
+// Reaches reports whether a build with these inputs reads any of the change.
+func (c *Change) Reaches(inputs []string) bool { return len(c.readBy(inputs)) > 0 }
+
+// readBy returns the given paths that are an input, lie in one, or are a folder that holds one.
+func (c *Change) readBy(inputs []string) (read []string) {
+	for _, input := range inputs {
+		indexes := slices.Concat(c.at[input], c.below[input])
+		for _, dir := range parents(input) {
+			indexes = append(indexes, c.at[dir]...)
+		}
+		for _, i := range indexes {
+			read = append(read, c.paths[i])
+		}
+	}
+	return read
+}
+
+// Deletes reports whether a path of the change is gone.
+func (c *Change) Deletes() bool {
+	return slices.ContainsFunc(c.paths, func(path string) bool { return !exists(path) })
+}
+
+// without returns the rest of the change, after all that builds with these inputs read.
+func (c *Change) without(inputs [][]string) *Change {
+	read := map[string]bool{}
+	for _, each := range inputs {
+		for _, path := range c.readBy(each) {
+			read[path] = true
+		}
+	}
+	return NewChange(slices.DeleteFunc(slices.Clone(c.paths), func(path string) bool { return read[path] }))
+}

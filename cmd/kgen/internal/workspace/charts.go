@@ -1,0 +1,51 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/files"
+)
+
+// Chart is where a Helm chart lies, or will lie once it is pulled.
+type Chart struct {
+	Dir           string
+	Repo, Version string // a local chart has no Repo
+}
+
+// ReuseChart spares the revision a pull of a chart, by copying the one that the work tree has
+// pulled. current are the work tree's charts. Where it does nothing, Helm pulls the chart as usual.
+func (r *Revision) ReuseChart(ctx context.Context, wanted Chart, current []Chart) {
+	source, inside := rebase(wanted.Dir, r.Dir, r.Top)
+	if !inside || !files.Within(output.Resolve(wanted.Dir), r.Dir) || exists(wanted.Dir) || !exists(filepath.Join(source, "Chart.yaml")) {
+		return
+	}
+	if !isSamePull(Chart{source, wanted.Repo, wanted.Version}, current) {
+		return
+	}
+	// A chart that git tracks now is the repository's own, and may have been edited.
+	if tracked, err := git(ctx, source, nil, "ls-files"); err != nil || tracked != "" {
+		return
+	}
+	if os.CopyFS(wanted.Dir, os.DirFS(source)) != nil {
+		_ = os.RemoveAll(wanted.Dir)
+	}
+}
+
+// isSamePull reports whether the folder of a chart can only hold what pulling it would give.
+func isSamePull(chart Chart, current []Chart) bool {
+	usedOtherwise := slices.ContainsFunc(current, func(c Chart) bool { return c.Dir == chart.Dir && c != chart })
+	if chart.Repo == "" || usedOtherwise {
+		return false
+	}
+	// Only a version is part of the folder's name, and so vouches for one that is no longer used.
+	return chart.Version != "" || slices.Contains(current, chart)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

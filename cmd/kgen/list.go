@@ -1,0 +1,146 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kgen/cmd/kgen/internal/workspace"
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/layer"
+	"kgen/internal/sops"
+)
+
+func listCommand(c *console) *cli.Command {
+	return &cli.Command{
+		Name:      "list",
+		Usage:     "Print the targets, or those that a change affects",
+		ArgsUsage: "[DIR/...]",
+		Description: `The targets are those that .kgen.yaml lists, or else each kustomization that no other one includes. With --format json, each has its generators and the SOPS recipients that it needs.
+
+Examples:
+  kgen list
+  kgen list --changed-since origin/main --format json apps/...`,
+		Flags: buildFlags(
+			formatFlag("text", "json"),
+			&cli.StringFlag{Name: "changed-since", Usage: "keep the targets that read a file that differs from the git revision `REV`"},
+		),
+		Action: withSession(c, startNothing, runList),
+	}
+}
+
+func runList(s *session, cmd *cli.Context) error {
+	tuneForManyTargets()
+	args := argumentsOr(cmd, "./...")
+	targets, err := s.expand(args)
+	if err != nil {
+		return err
+	}
+	for i, target := range targets {
+		if !workspace.HasKustomization(target) {
+			return diag.Errorf(diag.Pos{}, "%s has no kustomization", target).WithHint("write %s for the targets below it", filepath.Join(target, "..."))
+		}
+		targets[i] = filepath.ToSlash(filepath.Clean(target))
+	}
+	slices.Sort(targets)
+	if cmd.IsSet("changed-since") {
+		dir, _ := workspace.CutPattern(args[0])
+		if targets, err = s.changedSince(cmd.String("changed-since"), dir, targets); err != nil {
+			return err
+		}
+	}
+	var text []byte
+	if cmd.String("format") == "json" {
+		text, err = s.listAsJSON(targets)
+	} else {
+		for _, target := range targets {
+			text = fmt.Appendln(text, target)
+		}
+	}
+	if err := errors.Join(err, s.refusal(), s.ctx.Err()); err != nil {
+		return err
+	}
+	_, err = os.Stdout.Write(text)
+	return err
+}
+
+// changedSince keeps the targets that a change in the repository of dir reaches.
+func (s *session) changedSince(name, dir string, targets []string) ([]string, error) {
+	chooser, err := s.workspace()
+	if err != nil {
+		return nil, err
+	}
+	revision, err := workspace.OpenRevision(s.ctx, dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer revision.Close()
+	changed, err := revision.Changed(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return chooser.Reached(s.ctx, workspace.NewChange(changed), targets), nil
+}
+
+// listedTarget is an item of list --format json. Fields may be added to it, but none is removed.
+type listedTarget struct {
+	Target     string     `json:"target"`
+	Generators []layer.ID `json:"generators"`
+	Recipients []string   `json:"recipients"`
+	Error      string     `json:"error,omitempty"`
+}
+
+// listAsJSON prints one line, as a step's output must be. A broken target stays in the list, so
+// that it fails its own job of a matrix and no other.
+func (s *session) listAsJSON(targets []string) ([]byte, error) {
+	listed := make([]listedTarget, len(targets))
+	errs := s.each(targets, func(i int, target string) (err error) {
+		listed[i], err = s.describe(target)
+		return err
+	})
+	for i, err := range errs {
+		if err != nil {
+			first := diag.Split(err)[0]
+			listed[i].Error = first.Headline()
+			s.warnOfChoice(first.WithNote("so the generators and recipients of %s are unknown", targets[i]))
+		}
+	}
+	text, err := json.Marshal(listed)
+	return append(text, '\n'), err
+}
+
+func (s *session) describe(target string) (listedTarget, error) {
+	listed := listedTarget{Target: target, Generators: []layer.ID{}, Recipients: []string{}}
+	_, plan, err := s.plan(target)
+	if err != nil {
+		return listed, err
+	}
+	configs, err := configsOf(plan)
+	for _, config := range configs {
+		if config.Role == layer.Generator {
+			listed.Generators = append(listed.Generators, config.ID)
+		}
+		if !config.Builtin() { // a builtin passes an encrypted file on as it is
+			listed.Recipients = append(listed.Recipients, recipientsOf(config.inputs)...)
+		}
+	}
+	slices.Sort(listed.Recipients)
+	listed.Recipients = slices.Compact(listed.Recipients)
+	return listed, err
+}
+
+func recipientsOf(paths []string) (recipients []string) {
+	disk := files.NewDisk(true)
+	for _, path := range paths {
+		if content, err := disk.ReadFile(path); err == nil { // or it is a folder
+			recipients = append(recipients, sops.Recipients(files.Text{Start: diag.Pos{File: path, Line: 1}, Bytes: content})...)
+		}
+	}
+	return recipients
+}
