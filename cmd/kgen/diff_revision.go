@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kgen/cmd/kgen/internal/diff"
@@ -24,6 +25,7 @@ func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Fiel
 	if err != nil {
 		return nil, err
 	}
+	chooser.ReadsOnlyInputs = readsOnlyInputs
 	if !s.building.Keyless {
 		chooser.MayRead = pluginDirectories
 	}
@@ -69,6 +71,12 @@ func pluginDirectories(plan *phase1.Plan) (dirs []string) {
 		}
 	}
 	return dirs
+}
+
+// readsOnlyInputs is false with a chart or an unknown plugin, for which it matters which other files exist.
+func readsOnlyInputs(plan *phase1.Plan) bool {
+	configs, err := configsOf(plan)
+	return err == nil && !slices.ContainsFunc(configs, func(c planConfig) bool { return c.chart != nil || c.isUnknownPlugin() })
 }
 
 // reuseCharts must come before the builds, which may be halfway through a pull.

@@ -45,12 +45,16 @@ func (w *Workspace) Reached(ctx context.Context, change *Change, dirs []string) 
 	return reached
 }
 
+func (w *Workspace) reaches(change *Change, plan *phase1.Plan) bool {
+	return change.Reaches(plan.Inputs) || w.MayRead != nil && change.Reaches(w.MayRead(plan))
+}
+
 func (w *Workspace) reachedWithInputs(ctx context.Context, change *Change, dirs []string) (reached []string, inputs [][]string) {
 	if len(change.paths) == 0 {
 		return nil, nil
 	}
 	for i, plan := range w.Plans(ctx, dirs) {
-		if change.Reaches(plan.Inputs) || w.MayRead != nil && change.Reaches(w.MayRead(plan)) {
+		if w.reaches(change, plan) {
 			reached = append(reached, dirs[i])
 			inputs = append(inputs, plan.Inputs)
 		}

@@ -3,6 +3,7 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kgen/cmd/kgen/internal/output"
 )
@@ -43,15 +44,21 @@ func (c *Change) Reaches(inputs []string) bool { return len(c.readBy(inputs)) > 
 // readBy returns the given paths that are an input, lie in one, or are a folder that holds one.
 func (c *Change) readBy(inputs []string) (read []string) {
 	for _, input := range inputs {
-		indexes := slices.Concat(c.at[input], c.below[input])
-		for _, dir := range parents(input) {
-			indexes = append(indexes, c.at[dir]...)
-		}
-		for _, i := range indexes {
+		for _, i := range slices.Concat(c.atOrAbove(input), c.below[input]) {
 			read = append(read, c.paths[i])
 		}
 	}
 	return read
+}
+
+// holds reports whether an absolute path is one of the change's, or lies in one.
+func (c *Change) holds(path string) bool { return len(c.atOrAbove(path)) > 0 }
+
+func (c *Change) atOrAbove(path string) (indexes []int) {
+	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], filepath.Separator) {
+		indexes = append(indexes, c.at[path[:end]]...)
+	}
+	return indexes
 }
 
 // Deletes reports whether a path of the change is gone.

@@ -17,7 +17,7 @@ import (
 type Revision struct {
 	Name string // as the user wrote it
 	Top  string // of the work tree
-	Dir  string // where Export puts the revision's files
+	Dir  string // that holds the revision's files, once they are exported
 
 	tree    string
 	scratch string
@@ -44,20 +44,32 @@ func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
 // Close removes the exported files.
 func (r *Revision) Close() { _ = os.RemoveAll(r.scratch) }
 
-// Export writes the revision's files into Dir. It goes through an index of its own: git archive
-// would leave out files marked export-ignore.
-func (r *Revision) Export(ctx context.Context) error {
-	index := []string{"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index")}
-	if _, err := git(ctx, r.Top, index, "read-tree", "--no-sparse-checkout", r.tree); err != nil {
-		return err
+// readTree fills an index of the revision's own, and returns its paths as they lie in the work tree.
+// Exports go through that index, since git archive would leave out files marked export-ignore.
+func (r *Revision) readTree(ctx context.Context) ([]string, error) {
+	if _, err := git(ctx, r.Top, r.ownIndex(), "read-tree", "--no-sparse-checkout", r.tree); err != nil {
+		return nil, err
 	}
-	if _, err := git(ctx, r.Top, index, "checkout-index", "--all", "--prefix="+r.Dir+string(filepath.Separator)); err != nil {
-		return err
-	}
-	return os.MkdirAll(r.Dir, 0o700) // a revision may have no file
+	listing, err := git(ctx, r.Top, r.ownIndex(), "ls-files", "-z")
+	return splitPaths(r.Top, listing), err
 }
 
-// Exported returns where Export puts a path of the work tree, or false for a path outside it.
+func (r *Revision) ownIndex() []string {
+	return []string{"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index")}
+}
+
+// export writes files of readTree's index into a new Dir: readers remember what they found in an old one.
+func (r *Revision) export(ctx context.Context, folder string, which ...string) error {
+	r.Dir = filepath.Join(r.scratch, folder)
+	if err := os.Mkdir(r.Dir, 0o700); err != nil {
+		return err
+	}
+	args := []string{"checkout-index", "--prefix=" + r.Dir + string(filepath.Separator)}
+	_, err := git(ctx, r.Top, r.ownIndex(), append(args, which...)...)
+	return err
+}
+
+// Exported returns where an export puts a path of the work tree, or false for a path outside it.
 func (r *Revision) Exported(path string) (string, bool) {
 	return rebase(output.Resolve(path), r.Top, r.Dir)
 }

@@ -7,33 +7,46 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"kgen/internal/diag"
+	"kgen/phase1"
 )
 
 // Sides is a target at a revision and in the work tree. A side that lacks it has no directory.
 type Sides struct {
 	Name          string
 	Before, After string
-
-	named bool // by an argument, rather than found for DIR/...
 }
 
 // ChangedSides exports a revision, and returns those targets of args that may differ from it, sorted.
 // On each side, DIR/... follows that side's own settings.
 func (w *Workspace) ChangedSides(ctx context.Context, revision *Revision, args []string) ([]Sides, error) {
-	changed, err := revision.Changed(ctx)
-	if err != nil {
+	// One directory is always built: that is right even if a plugin reads files that nothing names.
+	_, isPattern := CutPattern(args[0])
+	oneDirectory := len(args) == 1 && !isPattern
+
+	var changed, committed []string
+	var asking errgroup.Group // git works while the targets are read
+	asking.Go(func() (err error) { changed, err = revision.Changed(ctx); return err })
+	asking.Go(func() (err error) { committed, err = revision.readTree(ctx); return err })
+	var current map[string]*phase1.Plan
+	if !oneDirectory {
+		current = w.currentPlans(ctx, revision, args)
+	}
+	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
-	if err := revision.Export(ctx); err != nil {
+	if sides, sure := w.sidesFromPart(ctx, revision, current, changed, committed); sure {
+		return sides, nil
+	}
+
+	if err := revision.export(ctx, "tree", "--all"); err != nil {
 		return nil, err
 	}
 	all, err := w.sides(revision, args)
-	if err != nil {
-		return nil, err
-	}
-	if len(args) == 1 && all[0].named {
-		return all, nil // cheap, and right even if a plugin reads files that nothing names
+	if err != nil || oneDirectory {
+		return all, err
 	}
 
 	reached := w.reachedSides(ctx, revision, changed, all)
@@ -46,7 +59,7 @@ func (w *Workspace) ChangedSides(ctx context.Context, revision *Revision, args [
 		}
 		// It is new to the list, unless git does not see it: it is ignored, or in a submodule.
 		exported, _ := revision.Exported(s.After)
-		return !s.named && !HasKustomization(exported)
+		return !HasKustomization(exported)
 	}), nil
 }
 
@@ -110,7 +123,7 @@ func (w *Workspace) sides(revision *Revision, args []string) ([]Sides, error) {
 		for _, current := range news {
 			name := filepath.Clean(current)
 			s := byName[name]
-			s.Name, s.After, s.named = name, current, s.named || !isPattern
+			s.Name, s.After = name, current
 			byName[name] = s
 		}
 	}

@@ -27,6 +27,8 @@ type Workspace struct {
 	Warn func(error)
 	// MayRead, if set, returns the paths that a plan's build may read besides its inputs.
 	MayRead func(*phase1.Plan) []string
+	// ReadsOnlyInputs, if set, reports whether no file but a plan's inputs can matter to it.
+	ReadsOnlyInputs func(*phase1.Plan) bool
 }
 
 func (w *Workspace) warn(warning error) {
