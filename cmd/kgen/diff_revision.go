@@ -155,7 +155,7 @@ func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignor
 	}
 	if b.beforeErr != nil {
 		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(headlines(b.beforeErr), revision))
-		return target, nil
+		return target, nil //nolint:nilerr // an old side that fails is a difference
 	}
 	var err error
 	if target.Differences, err = s.compare(b.before, b.after, ignore); err != nil {
