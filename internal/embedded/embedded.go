@@ -81,6 +81,9 @@ func Merge(name, lower, upper string) (string, error) {
 		return lower, nil
 	}
 	merged := merge(file.root, changes.root)
+	if sameSpelling(file.root, merged) {
+		return lower, nil
+	}
 	if strings.TrimSpace(file.text) == "" {
 		file = changes // it has the only layout worth keeping
 	}

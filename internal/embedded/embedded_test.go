@@ -30,6 +30,7 @@ var merges = []struct{ name, lower, upper, want string }{
 	{"a.yaml", "# Only this.\n", "a: 1", "# Only this.\na: 1\n"},
 	{"a.yaml", "", "# New.\na:  1\nb: null\n", "# New.\na:  1\n"},
 	{"a.yaml", "a:  1\n---\n", "# Nothing.\n", "a:  1\n---\n"},
+	{"a.yaml", "a:   1\n\ns: |\n  x\n  y", "t: 1", "a:   1\n\ns: |-\n  x\n  y\nt: 1"},
 	{"a.yaml", "? a\n: 1\n", "a: 2", "a: 2\n"},
 
 	{"a.json", `{"id": 9007199254740993, "log": {"level": "debug"}}`, `{"log":{"level":"<warn>"},"n":[1.0]}`,
@@ -48,6 +49,9 @@ var merges = []struct{ name, lower, upper, want string }{
 	{"a.properties", "# The pool.\npool.size = 5\nurl: ${host}\\\n  /x\nk v\n", "pool.size=50\nk=a\\\n b\n! Why.\nnew=null\n",
 		"# The pool.\npool.size = 50\nurl: ${host}\\\n  /x\nk a\\\n b\n! Why.\nnew=null\n"},
 	{"a.properties", "a\\ b=1\na\\u0020b=2\nbare\n", "a\\ b=3\nbare=x", "a\\ b=3\na\\u0020b=3\nbare=x\n"},
+	{"a.properties", "k v\n", "k==x", "k \\=x\n"},
+	{"a.env", " ", "", " "},
+	{"a.env", "A= 1\n", "A=#fff", "A=#fff\n"},
 	{"a.properties", "a=\xe9\r\nb=1", "c=\xe8", "a=\xe9\r\nb=1\r\nc=\xe8"},
 
 	{".env", "# c\nexport A=1 # why\nB=\"x\ny=z\"\nC='$A'\n", "A=\"a b\"\nB=\ny=${C}\n", "# c\nexport A=\"a b\" # why\nB=\nC='$A'\ny=${C}\n"},

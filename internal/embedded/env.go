@@ -59,11 +59,14 @@ func writeEnv(text string, old, want *node) ([]string, error) {
 	return lineSyntax{
 		lead:  func(key string) string { return export + key + "=" },
 		value: quoteEnv,
-		complete: func(lead string) string {
+		join: func(lead, value string) string {
 			if !strings.Contains(lead, "=") {
-				return lead + "="
+				lead += "="
 			}
-			return lead
+			if strings.HasPrefix(value, "#") { // after a space it would be a comment
+				lead = strings.TrimRight(lead, " \t")
+			}
+			return lead + value
 		},
 	}.write(text, old, want), nil
 }

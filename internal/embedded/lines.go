@@ -37,9 +37,9 @@ func readLines(text, commentMarks string, entry func(start int) (f field, end in
 
 // lineSyntax is how a file of one entry after another spells them.
 type lineSyntax struct {
-	lead     func(key string) string // the key and separator of a new entry
-	value    func(text string) string
-	complete func(lead string) string // adds the separator that a key with no value may lack
+	lead  func(key string) string // the key and separator of a new entry
+	value func(text string) string
+	join  func(lead, value string) string // gives an entry a new value; a bare key gets its separator
 }
 
 func (s lineSyntax) spell(n *node) string {
@@ -71,7 +71,7 @@ func (s lineSyntax) write(original string, old, want *node) []string {
 		if c.isRemoved() {
 			offset = lineEnd(text, f.value.end) + 1
 		} else {
-			out.WriteString(s.complete(f.lead) + s.spell(c.want.value))
+			out.WriteString(s.join(f.lead, s.spell(c.want.value)))
 			offset = f.value.end
 		}
 	}

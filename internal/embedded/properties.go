@@ -36,6 +36,9 @@ func parseProperties(text string) (*node, *SyntaxError) {
 			return field{}, 0, errorAt(text, start, `not valid properties: look for a broken \u escape or a stray carriage return`)
 		}
 		n := &node{kind: stringKind, text: value, raw: raw, start: start + len(lead[0]), end: start + len(line)}
+		if strings.HasPrefix(raw, "=") || strings.HasPrefix(raw, ":") {
+			n.raw = `\` + raw // after another line's key, it could pass for the separator
+		}
 		return field{key: key, value: n}, end, nil
 	})
 }
@@ -80,11 +83,11 @@ func writeProperties(text string, old, want *node) ([]string, error) {
 	return lineSyntax{
 		lead:  func(key string) string { return escapeProperty(key, " =:#!") + separator },
 		value: func(text string) string { return escapeProperty(text, "") },
-		complete: func(lead string) string {
+		join: func(lead, value string) string {
 			if parts := propertyLead.FindStringSubmatch(strings.TrimLeft(lead, " \t\f\r")); parts[2] == "" {
-				return lead + separator
+				return lead + separator + value
 			}
-			return lead
+			return lead + value
 		},
 	}.write(text, old, want), nil
 }

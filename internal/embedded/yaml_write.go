@@ -12,7 +12,7 @@ type yamlWriter struct {
 	text   string
 	places *yamlPlaces
 	style  yamlStyle
-	// stale holds the anchors whose value changed or went. Their aliases are written out.
+	// stale holds the nodes whose text no longer gives their value. Their aliases are written out.
 	stale map[*yaml.Node]bool
 }
 
@@ -20,15 +20,31 @@ func writeYAML(text string, old, want *node) ([]string, error) {
 	style := yamlStyleOf(text, old)
 	cautious := style
 	cautious.cautious = true
+	attempt := func(style yamlStyle, stale map[*yaml.Node]bool) string {
+		return yamlWriter{text, &yamlPlaces{text: text}, style, stale}.document(old, want)
+	}
 	var candidates []string
-	for _, style := range []yamlStyle{style, cautious} {
-		w := yamlWriter{text, &yamlPlaces{text: text}, style, map[*yaml.Node]bool{}}
-		result := w.document(old, want)
+	for _, result := range []string{
+		attempt(style, map[*yaml.Node]bool{}),
+		attempt(style, unterminatedBlock(text, old)),
+		attempt(cautious, unterminatedBlock(text, old)),
+	} {
 		// A block scalar at the very end needs the newline that the file may have lacked.
 		candidates = append(candidates, result, result+"\n")
 	}
 	// Rare syntax, such as a key led by ?, leaves only writing the whole file anew.
 	return append(candidates, style.encode(style.node(want, false))+"\n", cautious.encode(cautious.node(want, false))+"\n"), nil
+}
+
+// unterminatedBlock returns the block scalar, if any, that would gain a newline were a line to follow it.
+func unterminatedBlock(text string, n *node) map[*yaml.Node]bool {
+	for n != nil && len(n.written) > 0 {
+		n = n.written[len(n.written)-1].value
+	}
+	if n != nil && isBlockScalar(n.yaml) && n.end == len(text) {
+		return map[*yaml.Node]bool{n.yaml: true}
+	}
+	return map[*yaml.Node]bool{}
 }
 
 func (w yamlWriter) document(old, want *node) string {
@@ -46,14 +62,15 @@ func (w yamlWriter) document(old, want *node) string {
 }
 
 func (w yamlWriter) unchanged(old, want *node) bool {
-	return sameSpelling(old, want) && !w.hasStaleAlias(old)
+	return sameSpelling(old, want) && !w.holdsStale(old)
 }
 
-func (w yamlWriter) hasStaleAlias(n *node) bool {
+func (w yamlWriter) holdsStale(n *node) bool {
 	if len(w.stale) == 0 {
 		return false
 	}
-	return w.stale[n.yaml.Alias] || slices.ContainsFunc(n.written, func(f field) bool { return w.hasStaleAlias(f.value) })
+	return w.stale[n.yaml] || w.stale[n.yaml.Alias] ||
+		slices.ContainsFunc(n.written, func(f field) bool { return w.holdsStale(f.value) })
 }
 
 // drop notes that the text of an entry goes, and the anchors in it.
@@ -107,7 +124,7 @@ func (w yamlWriter) changes(old, want *node) []change {
 	source := old.written[i].value
 	inherited, _ := inheritedFrom(source)
 	before, after := old.byKey(), want.byKey()
-	if w.hasStaleAlias(source) || slices.ContainsFunc(inherited, func(f field) bool { return after[f.key] == nil }) {
+	if w.holdsStale(source) || slices.ContainsFunc(inherited, func(f field) bool { return after[f.key] == nil }) {
 		return changes
 	}
 	changes[i].want.value = source

@@ -46,6 +46,9 @@ func (e *expansion) expand(op Op) error {
 
 // forEach does op at each place that path names: the last first, so that no index shifts.
 func (e *expansion) forEach(op Op, path Pointer, plan planner) error {
+	if op.Op != "remove" && !json.Valid(op.Value) {
+		return fmt.Errorf("cannot %s %s: the value is not valid JSON", op.Op, op.Path)
+	}
 	paths, err := path.withoutStars(e.doc)
 	if err != nil {
 		return err

@@ -111,6 +111,7 @@ func FuzzApplyInFiles(f *testing.F) {
 	f.Add("replace", "/y/l/0/a", "", `" x"`)
 	f.Add("add", "/.env/B", "", `"'"`)
 	f.Add("copy", "/l/*/", "/l/0", `1`)
+	f.Add("add", "/a", "", `1 x`)
 	f.Fuzz(func(t *testing.T, verb, path, from, value string) {
 		const doc = `{"l":[{"":null},{}],"y":"l:\n- &x {a: 1}\n- *x\n","t.toml":"[[p]]\na.b = 1\n",".env":"A=1"}`
 		p := Patcher{Options: Options{Create: true}, Doc: []byte(doc)}
