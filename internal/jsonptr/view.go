@@ -60,7 +60,7 @@ func openString(doc any, at Pointer, text string) (openFile, error) {
 			return file, fmt.Errorf("it is not base64: %w", err)
 		}
 		if err != nil {
-			return file, nil
+			return file, nil //nolint:nilerr // under any other key, such a string is just no file
 		}
 		wrap := len(text) < base64Width || strings.Contains(text, "\n")
 		file.encode = func(text string) string { return encodeBase64(text, wrap) }
