@@ -26,12 +26,15 @@ var (
 // kustomize's schema has a $ref, which kyaml is slow to follow.
 type properties map[string]map[string]spec.Schema
 
-// compactDefinitions makes definitions that merge as kustomize's built-in ones do.
+// compactDefinitions makes definitions that merge as kustomize's built-in ones do. They leave out
+// the fields that a merge only replaces: scalars, and lists without a strategy.
 func compactDefinitions() spec.Definitions {
 	types := kustomizeTypes().byName
 	shared := make(properties, len(types))
 	for name, described := range types {
-		shared[name] = make(map[string]spec.Schema, len(described.Fields))
+		if len(described.Fields) > 0 {
+			shared[name] = make(map[string]spec.Schema, len(described.Fields))
+		}
 	}
 	definitions := make(spec.Definitions, len(types))
 	for name, described := range types {

@@ -37,7 +37,9 @@ func walkerView() []string {
 		visit(path+"[]", at.Elements(), depth-1)
 		visit(path+".*", at.Field("*"), depth-1)
 		for _, name := range slices.Sorted(maps.Keys(at.Schema.Properties)) {
-			visit(path+"."+name, at.Field(name), depth-1)
+			if field := at.Field(name); holdsMap(at.Schema.Properties[name]) || hasStrategy(field) {
+				visit(path+"."+name, field, depth-1)
+			}
 		}
 	}
 	// Types can hold themselves. Since each is a starting point, a few steps cover every link.
@@ -54,6 +56,17 @@ func walkerView() []string {
 	}
 	slices.Sort(facts)
 	return facts
+}
+
+// holdsMap picks the fields for which having a schema matters: without one, the merge would go by
+// the apiVersion and kind of the value.
+func holdsMap(property spec.Schema) bool {
+	return property.Ref.String() != "" || property.Type.Contains("object")
+}
+
+func hasStrategy(field *openapi.ResourceSchema) bool {
+	strategy, _ := field.PatchStrategyAndKey()
+	return strategy != ""
 }
 
 func TestCompactMergesAsFull(t *testing.T) {

@@ -55,7 +55,10 @@ func TestKustomizeTableIsCurrent(t *testing.T) {
 			if found := withExtensions(markers{}, property.Extensions); found.strategy != "" {
 				field.Strategy, field.MergeKey, field.MapKeys = found.strategy, found.mergeKey, found.mapKeys
 			}
-			described.Fields = append(described.Fields, field)
+			// A merge goes into maps, and into no list that lacks a strategy.
+			if field.Strategy != "" || (field.Type != table.Scalar && !strings.HasPrefix(field.Type, table.ListPrefix)) {
+				described.Fields = append(described.Fields, field)
+			}
 		}
 		types[name] = described
 	}
