@@ -87,7 +87,7 @@ func (t *oracleTree) archive() []byte {
 
 // reduce takes out each field, entry and file without which the tree still fails.
 func (t *oracleTree) reduce(stillFails func() bool) {
-	for range 2 { // what one removal frees may have had its turn already
+	for range 3 { // what one removal frees may have had its turn already
 		for _, dir := range slices.Sorted(maps.Keys(t.kustomizations)) {
 			if !tryWithout(t.kustomizations, dir, stillFails) {
 				reduceFields(t.kustomizations[dir], stillFails)
