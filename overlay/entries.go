@@ -10,6 +10,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
+	"kgen/internal/remote"
 )
 
 func configPaths(k *types.Kustomization, role layer.Role) []string {
@@ -29,7 +30,7 @@ func (l *reading) readConfigs(role layer.Role) {
 	for i, item := range configPaths(&l.File.Plain, role) {
 		e := kfile.Entry{Path: item, Pos: l.File.Pos(field, i)}
 		if text, ok := l.inlineYAML(item, field, i); ok {
-			inline = append(inline, layer.Entry{Entry: e, Text: text, Inline: true})
+			inline = append(inline, layer.Entry{Entry: e, Inline: true}.WithText(text))
 		} else {
 			named = append(named, l.readEntry(e, false))
 		}
@@ -58,27 +59,28 @@ func (l *reading) inlineYAML(item string, path ...any) (files.Text, bool) {
 // readEntry tries a path as kustomize does: as a file, then a repository, then a directory.
 func (l *reading) readEntry(written kfile.Entry, component bool) layer.Entry {
 	e := layer.Entry{Entry: written}
-	path, isRepo := e.Path, files.IsRepo(e.Path)
-	e.Remote = isRepo || files.IsURL(path)
+	path := e.Path
+	e.Remote = remote.IsURL(path) || remote.IsRepo(path) && (component || !l.Disk.Exists(l.Join(path)))
+	var dir string
+	var err error
 	switch {
 	case path == "":
-		l.check(e.Pos, diag.Errorf(e.Pos, "the entry names nothing").WithHint("give it a path, or remove it"))
-		return e
-	case component:
-	case isRepo && files.IsURL(path):
-		if text, err := l.LoadYAML(path); err == nil {
-			if _, err := text.Documents(); err == nil {
-				e.Text = text
-				return e
-			}
+		err = diag.Errorf(e.Pos, "the entry names nothing").WithHint("give it a path, or remove it")
+	case e.Remote && component:
+		dir, err = l.Disk.Checkout(path)
+	case e.Remote:
+		var text files.Text
+		if text, dir, err = l.fetch(path); err == nil && dir == "" {
+			return e.WithText(text)
 		}
-	case isRepo && !l.Disk.Exists(l.Join(path)):
-	case !l.Disk.IsDir(l.Join(path)):
-		e.Remote = files.IsURL(path)
-		e.Text, _ = l.loadYAML(path, e.Pos)
-		return e
+	case component || l.Disk.IsDir(l.Join(path)):
+		dir, err = l.locateLayer(path)
+	default:
+		l.use(path)
+		text, err := l.LoadDocuments(path)
+		l.check(e.Pos, err)
+		return e.WithText(text)
 	}
-	dir, err := l.locateLayer(path, isRepo)
 	if !l.check(e.Pos, err) {
 		return e
 	}
@@ -95,10 +97,22 @@ func (l *reading) readEntry(written kfile.Entry, component bool) layer.Entry {
 	return e
 }
 
-func (l *reading) locateLayer(path string, isRepo bool) (string, error) {
-	if isRepo {
-		return l.Disk.Fetch(path)
+// fetch returns the file or the directory that an address names. Many could be either.
+func (l *reading) fetch(address string) (text files.Text, dir string, err error) {
+	if remote.IsURL(address) {
+		text, err = l.LoadDocuments(address)
+		if !remote.IsRepo(address) {
+			return text, "", err
+		}
+		if _, parseErr := text.Documents(); err == nil && parseErr == nil {
+			return text, "", nil
+		}
 	}
+	dir, err = l.Disk.Checkout(address)
+	return files.Text{}, dir, err
+}
+
+func (l *reading) locateLayer(path string) (string, error) {
 	if filepath.IsAbs(path) {
 		return "", diag.Errorf(diag.Pos{}, "the directory %s cannot be absolute", path).WithHint("write it relative to this kustomization")
 	}

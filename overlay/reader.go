@@ -1,13 +1,16 @@
 package overlay
 
 import (
+	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
+	"kgen/internal/remote"
 )
 
 // Options apply to every layer that a Reader reads.
@@ -17,13 +20,37 @@ type Options struct {
 	Unrestricted bool
 	// OnCollision holds rules of the form "merge" or "Kind=error", like --on-collision.
 	OnCollision []string
+	// Set holds assignments of the form KIND[/NAME]:POINTER=VALUE, like --set.
+	Set []string
+
+	// Fetch is "always", "missing" or "never", like --fetch. Empty means "always".
+	Fetch string
+	// Offline uses neither the network nor the cache.
+	Offline bool
+	// SkipUnfetched lets a tree go without the remote inputs that Fetch or Offline rule out.
+	SkipUnfetched bool
+	// FetchTimeout limits each fetch. Zero means no limit.
+	FetchTimeout time.Duration
+	// FetchProgress, if set, is told whenever a fetch starts or ends.
+	FetchProgress func(done, total int)
 }
+
+// Error is a problem in a tree: the file and line, the cause and a next step. Every error and
+// warning of overlay, phase1 and phase2 is one, or joins several; see [Problems].
+type Error = diag.Error
+
+// Position is a file, as the user would type its name, and a line, or 0.
+type Position = diag.Pos
+
+// Problems returns each problem in err once.
+func Problems(err error) []*Error { return diag.Split(err) }
 
 // Reader reads trees. It reads each file and fetches each remote base once, so use a new Reader to
 // see later changes. It is safe for concurrent use.
 type Reader struct {
-	disk   *files.Disk
-	policy kfile.Policy
+	disk        *files.Disk
+	policy      kfile.Policy
+	assignments []layer.Assignment
 
 	readings sync.Map // directory → *reading
 }
@@ -34,7 +61,18 @@ func NewReader(options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{disk: files.NewDisk(options.Unrestricted), policy: policy}, nil
+	assignments, err := layer.ParseAssignments(options.Set)
+	if err != nil {
+		return nil, err
+	}
+	fetch, err := remote.ParsePolicy(options.Fetch)
+	if err != nil {
+		return nil, err
+	}
+	fetcher := remote.New(remote.Options{Policy: fetch, Offline: options.Offline, Timeout: options.FetchTimeout, Progress: options.FetchProgress})
+	disk := files.NewDisk(options.Unrestricted, fetcher)
+	disk.SkipsUnfetched = options.SkipUnfetched
+	return &Reader{disk: disk, policy: policy, assignments: assignments}, nil
 }
 
 // Close removes the clones of remote bases.
@@ -42,8 +80,9 @@ func (r *Reader) Close() error { return r.disk.Close() }
 
 // Tree is a kustomization with all the layers below it.
 type Tree struct {
-	// Root is for kgen's other packages. Its type may change in any release.
-	Root *layer.Layer
+	// Root and Assignments are for kgen's other packages. Their types may change in any release.
+	Root        *layer.Layer
+	Assignments []layer.Assignment
 	// Inputs are the absolute paths that the tree reads, or would read if they existed.
 	Inputs []string
 	// Warnings are likely mistakes that do not stop a build.
@@ -55,24 +94,43 @@ type Tree struct {
 // Load reads the tree of a directory or a git URL. The error joins every problem that was found.
 // With an error the Tree has no Root, but still has its Inputs.
 func (r *Reader) Load(target string) (*Tree, error) {
+	return r.LoadContext(context.Background(), target)
+}
+
+// LoadContext is Load, which stops when ctx ends. The Reader's trees share their fetches, so it
+// fetches nothing more after that.
+func (r *Reader) LoadContext(ctx context.Context, target string) (*Tree, error) {
+	if ctx.Err() != nil {
+		return &Tree{}, context.Cause(ctx)
+	}
+	defer r.disk.StopFetchingWith(ctx)()
 	dir, err := r.locateTarget(target)
 	if err != nil {
 		return &Tree{}, err
 	}
 	root := r.open(dir)
-	root.linkAll()
+	if err := root.linkAll(ctx); err != nil {
+		return &Tree{}, err
+	}
 	s := newSurvey(r)
 	s.visit(root, diag.Pos{})
 	if len(s.problems) > 0 {
-		return &s.tree, errors.Join(append(s.problems, root.BrokenFiles()...)...)
+		// The build will not get to these, and the user should not have to find them one by one.
+		s.problems = append(s.problems, root.BrokenFiles()...)
+		for l := range root.Below() {
+			for _, p := range l.Patches {
+				s.problems = append(s.problems, p.CertainFailures()...)
+			}
+		}
+		return &s.tree, errors.Join(s.problems...)
 	}
-	s.tree.Root = &root.Layer
+	s.tree.Root, s.tree.Assignments = &root.Layer, r.assignments
 	return &s.tree, nil
 }
 
 func (r *Reader) locateTarget(target string) (string, error) {
-	if files.IsRepo(target) {
-		return r.disk.Fetch(target)
+	if remote.IsRepo(target) {
+		return r.disk.Checkout(target)
 	}
 	dir, info, err := r.disk.Resolve(target)
 	if err != nil || !info.IsDir() {

@@ -1,19 +1,19 @@
 package overlay
 
 import (
-	"runtime"
+	"context"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/kfile"
-	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/parallel"
+	"kgen/internal/remote"
 )
 
 // reading is one layer, with what reading it turned up.
@@ -31,16 +31,6 @@ func (r *Reader) open(dir string) *reading {
 	l := known.(*reading)
 	l.parsed.Do(l.parse)
 	return l
-}
-
-// sideBySide calls read for each item, on as many goroutines as there are processors.
-func sideBySide[T any](items []T, read func(int, T)) {
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		readers.Go(func() error { read(i, item); return nil })
-	}
-	_ = readers.Wait() // each reading holds its own problems
 }
 
 func (l *reading) parse() {
@@ -79,6 +69,10 @@ func (l *reading) check(pos diag.Pos, err error) bool {
 	if err == nil {
 		return true
 	}
+	if l.Disk.MaySkip(err) {
+		l.Unfetched = append(l.Unfetched, diag.At(pos, err))
+		return false
+	}
 	for _, problem := range diag.Split(err) {
 		l.problems = append(l.problems, diag.At(pos, problem))
 	}
@@ -101,10 +95,13 @@ func (l *reading) loadYAML(path string, pos diag.Pos) (files.Text, bool) {
 }
 
 // linkAll links l and all layers below it, a level at a time. It stops at the limit of nesting.
-func (l *reading) linkAll() {
+func (l *reading) linkAll(ctx context.Context) error {
 	seen := map[string]bool{l.Dir: true}
 	for level, depth := []*reading{l}, 0; len(level) > 0 && depth <= maxNesting; depth++ {
-		sideBySide(level, func(_ int, l *reading) { l.linked.Do(l.link) })
+		parallel.Each(level, func(_ int, l *reading) { l.linked.Do(l.link) })
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		var next []*reading
 		for _, parent := range level {
 			for _, e := range parent.Entries() {
@@ -116,6 +113,7 @@ func (l *reading) linkAll() {
 		}
 		level = next
 	}
+	return nil
 }
 
 // link reads the files that the kustomization names, and opens the layers.
@@ -123,6 +121,7 @@ func (l *reading) link() {
 	if l.File == nil {
 		return
 	}
+	l.openBases()
 	for _, e := range l.File.Entries {
 		l.Resources = append(l.Resources, l.readEntry(e, false))
 	}
@@ -134,8 +133,20 @@ func (l *reading) link() {
 		l.readConfigs(role)
 	}
 	l.readPatches()
-	if slices.ContainsFunc(l.Patches, func(p *layer.Patch) bool { return len(p.Docs) > 0 }) {
-		kust.ExpectSchema() // a strategic merge will need it
+	l.readReplacements()
+	l.readSchemas()
+	l.checkGenerators()
+}
+
+// openBases parses the kustomizations that the layer names, and fetches what is remote, side by side.
+func (l *reading) openBases() {
+	paths := l.namedPaths()
+	var fetches sync.WaitGroup
+	for _, path := range paths {
+		if remote.IsRepo(path) || remote.IsURL(path) {
+			fetches.Go(func() { _, _, _ = l.fetch(path) }) // readEntry gets the same result
+		}
 	}
-	l.checkOtherFiles()
+	parallel.Each(paths, func(_ int, path string) { l.localLayer(path) })
+	fetches.Wait()
 }

@@ -10,6 +10,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/parallel"
 )
 
 // Targets returns the kustomizations in or below dir that no other one there includes, as paths
@@ -38,7 +39,7 @@ func (r *Reader) Targets(dir string) ([]string, error) {
 			if reached[l] || included[l] && !inCycle {
 				continue
 			}
-			l.reach(reached)
+			l.markBelow(reached)
 			if l.File == nil || !l.IsComponent() {
 				targets = append(targets, filepath.Join(dir, strings.TrimPrefix(l.Dir, top)))
 			}
@@ -65,34 +66,47 @@ func (r *Reader) findLayers(top string) ([]*reading, error) {
 	slices.Sort(dirs)
 	dirs = slices.Compact(dirs)
 	found := make([]*reading, len(dirs))
-	sideBySide(dirs, func(i int, dir string) { found[i] = r.open(dir) })
+	parallel.Each(dirs, func(i int, dir string) { found[i] = r.open(dir) })
 	return found, err
 }
 
-// localLayers opens the directories that the layer names, without fetching anything.
-func (l *reading) localLayers() []*reading {
-	if l.File == nil {
-		return nil
-	}
+// namedPaths returns the entries that may be directories.
+func (l *reading) namedPaths() []string {
 	k := &l.File.Plain
 	paths := slices.Concat(k.Components, k.Generators, k.Transformers, k.Validators)
 	for _, e := range l.File.Entries {
 		paths = append(paths, e.Path)
 	}
-	var below []*reading
-	for _, path := range paths {
-		if dir, info, err := l.Disk.Resolve(l.Join(path)); err == nil && info.IsDir() && path != "" {
-			below = append(below, l.reader.open(dir))
+	return paths
+}
+
+// localLayer opens the directory that an entry names, or returns nil if it names none.
+func (l *reading) localLayer(path string) *reading {
+	dir, info, err := l.Disk.Resolve(l.Join(path))
+	if err != nil || !info.IsDir() || path == "" {
+		return nil
+	}
+	return l.reader.open(dir)
+}
+
+// localLayers opens the directories that the layer names, without fetching anything.
+func (l *reading) localLayers() (below []*reading) {
+	if l.File == nil {
+		return nil
+	}
+	for _, path := range l.namedPaths() {
+		if base := l.localLayer(path); base != nil {
+			below = append(below, base)
 		}
 	}
 	return below
 }
 
-func (l *reading) reach(reached map[*reading]bool) {
+func (l *reading) markBelow(reached map[*reading]bool) {
 	if !reached[l] {
 		reached[l] = true
 		for _, below := range l.localLayers() {
-			below.reach(reached)
+			below.markBelow(reached)
 		}
 	}
 }

@@ -3,27 +3,21 @@ package phase1
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"path/filepath"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
 )
 
-// chart is one visit's copy of a helmCharts entry.
-type chart struct {
-	visit *resolved.Visit
-	// history starts with the declaration; the rest are redeclarations.
-	history []chartEntry
-}
-
-// chartEntry is an item of helmCharts.
+// chartEntry is an item of helmCharts. It becomes a HelmChartInflationGenerator config that has
+// all of its values under valuesInline.
 type chartEntry struct {
 	writer *layer.Layer
 	index  int
@@ -35,157 +29,125 @@ func (e chartEntry) pos(field ...any) diag.Pos {
 	return e.writer.File.Pos(append([]any{"helmCharts", e.index}, field...)...)
 }
 
-func (e chartEntry) globals() (globals types.HelmGlobals) {
-	if written := e.writer.File.Plain.HelmGlobals; written != nil {
+func (e chartEntry) change() change { return change{pos: e.pos(), writer: e.writer, isEntry: true} }
+
+// helmGlobals returns a layer's, with an absolute ChartHome.
+func helmGlobals(l *layer.Layer) (globals types.HelmGlobals) {
+	if written := l.File.Plain.HelmGlobals; written != nil {
 		globals = *written
 	}
-	globals.ChartHome = e.writer.Join(cmp.Or(globals.ChartHome, types.HelmDefaultHome))
+	globals.ChartHome = l.Join(cmp.Or(globals.ChartHome, types.HelmDefaultHome))
 	return globals
 }
 
-// settings returns the fields that the entry gives, apart from its values.
-func (e chartEntry) settings() object {
-	var fields object
-	_ = json.Unmarshal(toJSON(e.spec()), &fields) // a struct is an object
+// hasOwnChart reports whether the entry could be rendered by itself.
+func (e chartEntry) hasOwnChart() bool {
+	own := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
+	return own.Repo != "" || e.writer.Has(own.Dir())
+}
+
+// written returns the fields that the entry gives.
+func (e chartEntry) written() value.Map {
+	data, _ := json.Marshal(e.spec()) // it was JSON before
+	decoded, _ := jsonptr.Decode(data)
+	fields := decoded.(value.Map)
+	node, pos := e.writer.File.Node("helmCharts", e.index)
 	// An explicit false overrides too, though it does not survive in the struct.
 	for _, name := range []string{"includeCRDs", "skipHooks", "skipTests", "debug", "devel"} {
-		if node, _ := e.writer.File.Node("helmCharts", e.index, name); node != nil && fields[name] == nil {
+		if given, _ := files.Child(node, name); given != nil && fields[name] == nil {
 			fields[name] = false
 		}
 	}
-	for _, name := range []string{"valuesFile", "valuesInline", "valuesMerge", "additionalValuesFiles"} {
-		delete(fields, name)
-	}
-	return fields
+	author := value.Author{Writer: e.writer.Root, Text: files.Text{Start: diag.Pos{File: pos.File, Line: 1}}}
+	return author.WithPositions(fields, node, pos.Line).(value.Map)
 }
 
-// spec is the first declaration with the settings of each redeclaration over it.
-func (c *chart) spec() types.HelmChart {
-	spec := c.history[0].spec()
-	spec.ApiVersions = slices.Clone(spec.ApiVersions)
-	for _, e := range c.history[1:] {
-		_ = json.Unmarshal(toJSON(e.settings()), &spec) // they came from the same type
+// declareCharts returns those of a layer's charts that override no lower one, and the entries that
+// can only be meant for a chart that one of the layer's Components brings.
+func (r *resolver) declareCharts(v *resolved.Visit, lower []*config) (added []*config, waiting []chartEntry) {
+	for i := range v.Layer.File.Plain.HelmCharts {
+		e := chartEntry{v.Layer, i}
+		r.useValuesFiles(e.written())
+		switch {
+		case r.overrideCharts(v, e, lower):
+		case !e.hasOwnChart():
+			waiting = append(waiting, e)
+		default:
+			added = append(added, r.declareChart(v, e))
+		}
 	}
-	return spec
+	return added, waiting
 }
 
-// namespace is the chart's own, or else the nearest kustomization's, as in kustomize.
-func (c *chart) namespace() string {
-	namespace := c.spec().Namespace
+// declareLate is for the entries that waited. One that still overrides nothing fails as a chart of its own.
+func (r *resolver) declareLate(v *resolved.Visit, waiting []chartEntry, configs []*config) (added []*config) {
+	others := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool { return c.visit == v })
+	for _, e := range waiting {
+		if !r.overrideCharts(v, e, others) && !r.unseen {
+			added = append(added, r.declareChart(v, e))
+		}
+	}
+	return added
+}
+
+func (r *resolver) declareChart(v *resolved.Visit, e chartEntry) *config {
+	declared, err := declaredChart(e)
+	r.check(v, err)
+	header := value.Map{"apiVersion": "builtin", "kind": kust.HelmGenerator, "metadata": value.Map{"name": chartName(declared)}}
+	for key, item := range value.At(e.pos(), v.Layer.Root, header).(value.Map) {
+		declared[key] = item
+	}
+	c := &config{role: layer.Generator, visit: v, entry: layer.Entry{Inline: true}, chart: &e, history: []revision{{e.change(), declared}}}
+	r.declared = append(r.declared, c)
+	return c
+}
+
+func chartName(chart value.Map) string {
+	return cmp.Or(value.Text(chart, "releaseName"), value.Text(chart, "name"))
+}
+
+// overrideCharts applies an entry to the lower charts that it means, and reports whether there were any.
+func (r *resolver) overrideCharts(v *resolved.Visit, e chartEntry, lower []*config) bool {
+	upper := e.spec()
+	named := slices.DeleteFunc(slices.Clone(lower), func(c *config) bool {
+		return c.chart == nil || c.deleted() || value.Text(c.value(), "name") != upper.Name
+	})
+	differs := func(given, present string) bool { return given != "" && given != present }
+	fitting := slices.DeleteFunc(slices.Clone(named), func(c *config) bool {
+		return differs(upper.ReleaseName, value.Text(c.value(), "releaseName")) ||
+			differs(upper.NameTemplate, value.Text(c.value(), "nameTemplate")) ||
+			differs(upper.Namespace, chartNamespace(c))
+	})
+	if len(fitting) == 0 && !e.hasOwnChart() {
+		fitting = slices.DeleteFunc(slices.Clone(named), func(c *config) bool { return differs(upper.ReleaseName, value.Text(c.value(), "releaseName")) })
+		if len(fitting) == 0 {
+			fitting = named
+		}
+	}
+	if len(fitting) > 0 && r.check(v, oneChart(e, fitting)) {
+		for _, c := range fitting {
+			r.check(v, r.mergeOver(c, e.change(), e.written()))
+		}
+	}
+	return len(fitting) > 0
+}
+
+// chartNamespace is the chart's own, or else the nearest kustomization's, as in kustomize.
+func chartNamespace(c *config) string {
+	namespace := value.Text(c.value(), "namespace")
 	for v := c.visit; v != nil; v = v.Parent {
 		namespace = cmp.Or(namespace, v.Layer.File.Plain.Namespace)
 	}
 	return namespace
 }
 
-// declareCharts returns those of a layer's charts that do not override a lower one.
-func (r *resolver) declareCharts(v *resolved.Visit, lower []*chart) (added []*chart) {
-	for i, upper := range v.Layer.File.Plain.HelmCharts {
-		entry := chartEntry{v.Layer, i}
-		fitting := slices.DeleteFunc(slices.Clone(lower), func(c *chart) bool {
-			return c.history[0].spec().Name != upper.Name ||
-				upper.ReleaseName != "" && upper.ReleaseName != c.spec().ReleaseName ||
-				upper.NameTemplate != "" && upper.NameTemplate != c.spec().NameTemplate ||
-				upper.Namespace != "" && upper.Namespace != c.namespace()
-		})
-		if len(fitting) == 0 {
-			added = append(added, &chart{v, []chartEntry{entry}})
-		} else if r.check(v, oneChart(entry, fitting)) {
-			for _, c := range fitting {
-				c.history = append(c.history, entry)
-			}
-		}
-	}
-	return added
-}
-
-func oneChart(upper chartEntry, fitting []*chart) error {
-	if !slices.ContainsFunc(fitting, func(c *chart) bool { return c.history[0] != fitting[0].history[0] }) {
+func oneChart(upper chartEntry, fitting []*config) error {
+	if !slices.ContainsFunc(fitting, func(c *config) bool { return *c.chart != *fitting[0].chart }) {
 		return nil
 	}
 	problem := diag.Errorf(upper.pos(), "the chart %q fits several charts below it", upper.spec().Name)
 	for _, c := range fitting {
-		problem = problem.WithNote("%s: declares the release %q", c.history[0].pos(), c.spec().ReleaseName)
+		problem = problem.WithNote("%s: declares the release %q", c.pos(), value.Text(c.value(), "releaseName"))
 	}
 	return problem.WithHint("choose one by its releaseName or namespace")
-}
-
-func (r *resolver) finishChart(c *chart) error {
-	first := c.history[0]
-	final := &resolved.Chart{HelmGlobals: first.globals(), HelmChart: c.spec(), Pos: first.pos(), Home: first.writer.Root}
-	final.Namespace = c.namespace()
-	var problems []error
-	// A values file inside a chart that is yet to be pulled cannot be checked.
-	if file := first.writer.Join(final.ValuesFile); final.Repo == "" || !files.Within(file, final.ChartHome) || exists(first.writer, file) {
-		_, err := first.values()
-		problems = append(problems, err)
-	}
-	for _, e := range c.history[1:] {
-		final.Overrides = append(final.Overrides, e.pos())
-		values, err := e.values()
-		final.Values, problems = append(final.Values, values...), append(problems, err)
-		if home := e.globals().ChartHome; exists(e.writer, final.Path(home)) { // the overlay has its own copy of the chart
-			final.ChartHome, final.Home = home, e.writer.Root
-		}
-		if version := e.spec().Version; version != "" && final.Repo == "" && version != localVersion(final) {
-			r.warn(diag.Errorf(e.pos("version"), "version %s has no effect: the chart %q has no repo, and its local copy is another version", version, final.Name).
-				WithHint("add a repo, or put that version in this kustomization's charts folder"))
-		}
-	}
-	for _, e := range c.history {
-		for _, path := range append([]string{e.spec().ValuesFile}, e.spec().AdditionalValuesFiles...) {
-			if path != "" {
-				r.use(e.writer, path)
-			}
-		}
-	}
-	dir := final.Path(final.ChartHome)
-	if final.Name == "" {
-		problems = append(problems, diag.Errorf(final.Pos, "the chart has no name").WithHint("add one"))
-	} else if final.Repo == "" && !exists(first.writer, dir) {
-		problems = append(problems, diag.Errorf(final.Pos, "the chart %q has no repo, and %s does not exist", final.Name, first.writer.Name(dir)).
-			WithHint("add a repo, or correct the name or helmGlobals.chartHome"))
-	}
-	if final.Repo == "" || exists(first.writer, dir) {
-		r.use(first.writer, dir)
-	}
-	r.plan.values[final] = c.show
-	c.visit.Charts = append(c.visit.Charts, final)
-	c.visit.Overrides = append(c.visit.Overrides, final.Overrides...)
-	return errors.Join(problems...)
-}
-
-func localVersion(c *resolved.Chart) string {
-	var metadata struct{ Version string }
-	content, _ := c.Home.Disk.ReadFile(filepath.Join(c.Path(c.ChartHome), "Chart.yaml"))
-	_ = yaml.Unmarshal(content, &metadata) // Helm reports a broken chart
-	return metadata.Version
-}
-
-// values returns the values that the entry gives, weakest first.
-func (e chartEntry) values() (values []files.Text, err error) {
-	spec := e.spec()
-	load := func(path string, field ...any) {
-		content, loadErr := e.writer.LoadYAML(path)
-		if loadErr != nil {
-			err = errors.Join(err, diag.At(e.pos(field...), loadErr))
-		}
-		values = append(values, content)
-	}
-	if !slices.Contains([]string{"", "override", "merge", "replace"}, spec.ValuesMerge) {
-		return nil, diag.Errorf(e.pos("valuesMerge"), "unknown valuesMerge %q", spec.ValuesMerge).WithHint("use override, merge or replace")
-	}
-	hasInline := len(spec.ValuesInline) > 0
-	if spec.ValuesFile != "" && (!hasInline || spec.ValuesMerge != "replace") {
-		load(spec.ValuesFile, "valuesFile")
-	}
-	if hasInline {
-		if values = append(values, files.Text{Bytes: toJSON(spec.ValuesInline)}); spec.ValuesMerge == "merge" {
-			slices.Reverse(values)
-		}
-	}
-	for i, path := range spec.AdditionalValuesFiles {
-		load(path, "additionalValuesFiles", i)
-	}
-	return values, err
 }

@@ -9,80 +9,64 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
+	"kgen/internal/merge"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
 )
 
-// kgen's annotations on configs and on patches of configs.
-const (
-	annotationPrefix        = "kgen/"
-	overrideAnnotation      = "kgen/override"
-	baseAnnotation          = "kgen/base"
-	pathsAnnotation         = "kgen/paths"
-	deterministicAnnotation = "kgen/deterministic"
-)
-
-// annotationValues lists what each annotation may say; nil allows anything.
-var annotationValues = map[string][]string{
-	overrideAnnotation:      {"merge", "replace", "none"},
-	baseAnnotation:          nil,
-	pathsAnnotation:         nil,
-	deterministicAnnotation: {"true", "false"},
-}
-
-// config is one visit's copy of a config, while layers are still changing it.
+// config is one visit's copy of a config or a chart, while layers are still changing it.
 type config struct {
 	role  layer.Role
 	visit *resolved.Visit // that declared it
 	entry layer.Entry
 	file  *resource.Origin
+	chart *chartEntry // if it is an entry of helmCharts
 	// history starts with the declaration, and ends with the present value.
 	history []revision
+
+	// In a diamond, the first of the copies that share a run stands for them all.
+	leader    *config
+	followers []*config
+	exchanged bool // the copies had different values
+	apart     *resolved.Apart
+
+	// replacements are what a ReplacementTransformer held when its layer was resolved.
+	replacements []resolved.Replacement
+	final        *resolved.Config
 }
 
 // revision is a config's value after one place has changed it. A nil value means deleted.
 type revision struct {
-	pos   diag.Pos
-	value object
+	change
+	value value.Map
 }
 
-func (c *config) pos() diag.Pos { return c.history[0].pos }
-func (c *config) value() object { return c.history[len(c.history)-1].value }
-func (c *config) deleted() bool { return c.value() == nil }
+// change is a place that changed a config.
+type change struct {
+	pos    diag.Pos
+	writer *layer.Layer
+	// copied tells apart the values that one replacement gives on different paths.
+	copied string
+	// isEntry marks an entry of helmCharts, whose layer may have its own copy of the chart.
+	isEntry bool
+}
+
+func (c *config) pos() diag.Pos       { return c.history[0].pos }
+func (c *config) latest() revision    { return c.history[len(c.history)-1] }
+func (c *config) value() value.Map    { return c.latest().value }
+func (c *config) deleted() bool       { return c.value() == nil }
+func (c *config) original() value.Map { return c.history[0].value }
 
 func (c *config) id() layer.ID {
 	if c.deleted() {
-		return idOf(c.history[0].value)
+		return paths.IDOf(c.original())
 	}
-	return idOf(c.value())
+	return paths.IDOf(c.value())
 }
 
-func idOf(value object) layer.ID {
-	return layer.ID{
-		APIVersion: text(value, "apiVersion"),
-		Kind:       text(value, "kind"),
-		Name:       text(value, "metadata", "name"),
-		Namespace:  text(value, "metadata", "namespace"),
-	}
-}
-
-// revise records a change. The annotations that only steer one change do not outlive it.
-func (c *config) revise(pos diag.Pos, value object) {
-	if value != nil {
-		value = withoutAnnotations(value, overrideAnnotation, baseAnnotation)
-	}
-	c.history = append(c.history, revision{pos, value})
-}
-
-// changedBy returns the value with change merged over it, or put in its place if change asks for
-// that. It returns nil if change deletes the config.
-func (c *config) changedBy(change object) (object, error) {
-	start := c.value()
-	if annotationText(change, overrideAnnotation) == "replace" {
-		start = nil
-	}
-	merged, err := mergeValues(start, change)
-	value, _ := merged.(object)
-	return value, err
+func (c *config) declaration() resolved.Declaration {
+	return resolved.Declaration{Layer: c.visit.Layer, Pos: c.pos(), ID: paths.IDOf(c.original())}
 }
 
 func (c *config) overrides() (places []diag.Pos) {
@@ -92,47 +76,71 @@ func (c *config) overrides() (places []diag.Pos) {
 	return places
 }
 
-func annotation(value object, name string) (leaf, bool) {
-	l, ok := get(value, "metadata", "annotations", name).(leaf)
-	return l, ok
-}
-
-func annotationText(value object, name string) string {
-	return text(value, "metadata", "annotations", name)
-}
-
-func withoutAnnotations(value object, names ...string) object {
-	for _, name := range names {
-		if _, ok := annotation(value, name); !ok {
-			continue
+// revise records a change. The annotations that only steer one change do not outlive it.
+func (c *config) revise(by change, changed value.Map) (err error) {
+	if changed != nil {
+		changed = withoutAnnotations(changed, overrideAnnotation, baseAnnotation)
+		if kind, _ := paths.KindOf(c.id()); kind.AnyCase {
+			changed = withoutOldSpellings(c.value(), changed).(value.Map)
 		}
-		value = with(value, nil, "metadata", "annotations", name)
-		if len(get(value, "metadata", "annotations").(object)) == 0 {
-			value = with(value, nil, "metadata", "annotations")
+		if c.chart != nil {
+			if changed, err = settleChart(c.value(), changed); err != nil {
+				return err
+			}
 		}
 	}
-	return value
-}
-
-// checkAnnotations refuses a misspelt annotation of kgen's, which would otherwise do nothing.
-func checkAnnotations(pos diag.Pos, value object) error {
-	annotations, _ := get(value, "metadata", "annotations").(object)
-	for _, name := range slices.Sorted(maps.Keys(annotations)) {
-		if !strings.HasPrefix(name, annotationPrefix) {
-			continue
-		}
-		l, isScalar := annotations[name].(leaf)
-		if !isScalar {
-			return diag.Errorf(pos, "the annotation %s must be a string", name).WithHint("separate several values by commas")
-		}
-		allowed, known := annotationValues[name]
-		if !known {
-			return diag.Errorf(l.pos, "unknown annotation %q", name).
-				WithHint("%s", diag.Choose(name, slices.Sorted(maps.Keys(annotationValues))))
-		}
-		if said := text(l); allowed != nil && l.value != nil && !slices.Contains(allowed, said) {
-			return diag.Errorf(l.pos, "%s cannot be %q", name, said).WithHint("%s", diag.Choose(said, allowed))
-		}
-	}
+	c.history = append(c.history, revision{by, changed})
 	return nil
+}
+
+// mergedWith returns the value with upper merged over it, or put in its place if upper asks for
+// that. It returns nil if upper deletes the config.
+func (c *config) mergedWith(upper value.Map) (value.Map, error) {
+	lower := c.value()
+	if replacesWhole(upper) {
+		lower = nil
+	}
+	if c.chart != nil {
+		return mergeIntoChart(lower, upper)
+	}
+	return merge.Config(lower, upper)
+}
+
+func replacesWhole(upper value.Map) bool {
+	return annotationText(upper, overrideAnnotation) == "replace"
+}
+
+// freeForm are the fields whose keys are the user's own, and so differ by their letter case.
+var freeForm = []string{"metadata", "labels", "annotations", "valuesinline"}
+
+// withoutOldSpellings drops a key that a change has given again in another letter case. The plugin
+// would take the two for one field, and might go by the old one.
+func withoutOldSpellings(before, after any) any {
+	switch after := after.(type) {
+	case value.List:
+		old, _ := before.(value.List)
+		if len(old) != len(after) {
+			return after
+		}
+		items := make(value.List, len(after))
+		for i := range after {
+			items[i] = withoutOldSpellings(old[i], after[i])
+		}
+		return items
+	case value.Map:
+		fields := maps.Clone(after)
+		for key, item := range after {
+			old := value.Get(before, key)
+			switch {
+			case old == nil:
+				maps.DeleteFunc(fields, func(other string, _ any) bool {
+					return strings.EqualFold(other, key) && value.Get(before, other) != nil
+				})
+			case fields[key] != nil && !slices.Contains(freeForm, strings.ToLower(key)):
+				fields[key] = withoutOldSpellings(old, item)
+			}
+		}
+		return fields
+	}
+	return after
 }

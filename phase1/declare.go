@@ -1,7 +1,6 @@
 package phase1
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"strings"
@@ -14,17 +13,19 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
 	"kgen/overlay"
 )
 
 // declareConfigs reads a layer's configs, and returns those that do not override a lower one.
-func (r *resolver) declareConfigs(v *resolved.Visit, lower *reach) (added []*config) {
+func (r *resolver) declareConfigs(v *resolved.Visit, lower *configIndex) (added []*config) {
 	for _, role := range layer.Roles {
 		declared := map[layer.ID]diag.Pos{}
 		for _, e := range v.Layer.Configs[role] {
 			configs, err := r.readConfigs(v, e)
-			r.check(v, err)
-			v.Rewritten[role] = v.Rewritten[role] || e.Layer != nil || e.Remote || bytes.Contains(e.Text.Bytes, []byte(annotationPrefix))
+			if r.check(v, err) && len(configs) == 0 && role == layer.Generator && e.Layer == nil && !e.Inline {
+				r.warnOfEmptyFile(e.Text, lower.all)
+			}
 			for _, c := range configs {
 				c.role = role
 				if first, twice := declared[c.id().Key()]; twice {
@@ -39,57 +40,77 @@ func (r *resolver) declareConfigs(v *resolved.Visit, lower *reach) (added []*con
 			}
 		}
 	}
+	r.declared = append(r.declared, added...)
 	return added
 }
 
 func (r *resolver) readConfigs(v *resolved.Visit, e layer.Entry) (configs []*config, err error) {
-	add := func(content *resource.Resource, doc files.Document, file *resource.Origin) error {
-		value, err := signDocument(v.Layer, &content.RNode, doc)
+	add := func(content *yaml.RNode, doc files.Document, file *resource.Origin) error {
+		written, err := value.OfDocument(v.Layer.Root, content, doc)
 		if err != nil {
 			return err
 		}
-		if err := checkAnnotations(doc.Pos(), value); err != nil {
+		if err := checkAnnotations(doc.Pos(), written); err != nil {
 			return err
 		}
-		configs = append(configs, &config{visit: v, entry: e, file: file, history: []revision{{doc.Pos(), value}}})
+		first := revision{change{pos: doc.Pos(), writer: v.Layer}, written}
+		configs = append(configs, &config{visit: v, entry: e, file: file, history: []revision{first}})
 		return nil
 	}
 	if e.Layer == nil {
-		docs, err := e.Text.Documents()
+		docs, err := e.Documents()
 		for _, doc := range docs {
-			err = errors.Join(err, add(&resource.Resource{RNode: *doc.Node}, doc, nil))
+			err = errors.Join(err, add(doc.Node, doc, nil))
 		}
 		return configs, err
 	}
 
 	built, err := r.buildDirectory(v, e)
-	written := e.Documents()
-	for _, content := range built {
+	written := e.Layer.Documents()
+	for _, shared := range built {
+		content := shared.DeepCopy()
 		file, originErr := content.GetOrigin()
 		err = errors.Join(err, originErr, content.SetOrigin(nil), content.ClearTransformations(),
-			add(content, findSource(content, written, e), file))
+			add(&content.RNode, findSource(content, written, e), file))
 	}
 	return configs, err
+}
+
+// directory is a built directory of configs.
+type directory struct {
+	plan    *Plan
+	configs []*resource.Resource
+	err     error
+}
+
+// place is an entry of a visit, in any pass.
+type place struct {
+	visit int
+	pos   diag.Pos
+	name  string // tells apart the entries on one line
 }
 
 func (r *resolver) buildDirectory(v *resolved.Visit, e layer.Entry) ([]*resource.Resource, error) {
 	if r.build == nil {
 		return nil, diag.Errorf(e.Pos, "%s is a directory, and Resolve was given no function to build it", e.Path)
 	}
-	inner, err := Resolve(&overlay.Tree{Root: e.Layer}, r.build)
-	var built []*resource.Resource
-	if err == nil {
-		built, err = r.build(inner)
+	key := place{r.numbers[v], e.Pos, e.Path}
+	built, done := r.learned.directories[key]
+	if !done {
+		if built.plan, built.err = Resolve(&overlay.Tree{Root: e.Layer}, r.build); built.err == nil {
+			built.configs, built.err = r.build(built.plan)
+		}
+		r.learned.directories[key] = built
 	}
-	r.plan.Inputs = append(r.plan.Inputs, inner.Inputs...)
-	r.plan.Warnings = append(r.plan.Warnings, inner.Warnings...)
-	if errors.Is(err, ErrNeedsPlugin) {
+	r.plan.Inputs = append(r.plan.Inputs, built.plan.Inputs...)
+	r.plan.Warnings = append(r.plan.Warnings, built.plan.Warnings...)
+	if errors.Is(built.err, ErrNeedsPlugin) {
 		v.Unseen, r.unseen = true, true
 		r.warn(diag.Errorf(e.Pos, "cannot see the configs inside %s: a plugin must run to make them", e.Path).
-			WithHint("kgen build runs that plugin first"))
+			WithHint("kgen build runs that plugin first").Because(resolved.ErrLeftOut))
 		return nil, nil
 	}
-	return built, err
+	return built.configs, built.err
 }
 
 // findSource returns the document that a directory built a config from, for the sake of its lines.

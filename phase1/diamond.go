@@ -1,152 +1,196 @@
 package phase1
 
 import (
-	"reflect"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"kgen/internal/diag"
-	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/merge"
 	"kgen/internal/resolved"
-	"kgen/internal/sops"
+	"kgen/internal/value"
 )
 
-// joinDiamond lets the sides of a diamond share their overrides. When a layer merges two overlays
-// of one base, the outputs of that base's generator become one resource. A side that left the
-// generator alone must then not run it with the config that the other side replaced.
-func (r *resolver) joinDiamond(l *layer.Layer, e layer.Entry, earlier, later scope) {
-	// What a generator makes is not known yet. Most make Secrets, and for other kinds an override
-	// still wins when the outputs merge.
-	if !l.AsksToMerge(e, "Secret") {
-		return
+// diamond lets the sides of one layer share their generators. When the layer joins two overlays of
+// one base, the outputs of that base's generator become one resource, so the two copies become one
+// config with both sides' overrides. Phase two checks that what was decided here came true.
+type diamond struct {
+	layer  *layer.Layer
+	copies map[resolved.Declaration][]*config
+}
+
+// newDiamond starts with what a Component's includer has.
+func newDiamond(l *layer.Layer, earlier []*config) *diamond {
+	d := &diamond{layer: l}
+	if l.AllowsCollisions() {
+		d.copies = map[resolved.Declaration][]*config{}
+		d.remember(earlier)
 	}
-	twins := map[diag.Pos][]*config{}
-	for _, c := range later.configs {
-		twins[c.pos()] = append(twins[c.pos()], c)
+	return d
+}
+
+func (d *diamond) remember(configs []*config) {
+	for _, c := range configs {
+		if c.role == layer.Generator {
+			d.copies[c.declaration()] = append(d.copies[c.declaration()], c)
+		}
 	}
-	for _, a := range earlier.configs {
-		for _, b := range twins[a.pos()] {
-			if a.role == layer.Generator && a.visit.Layer == b.visit.Layer && idOf(a.history[0].value) == idOf(b.history[0].value) &&
-				willMerge(a.visit, b.visit) {
-				r.joinConfigs(a, b)
+}
+
+// join returns those configs of a side that do not become one with an earlier side's.
+func (d *diamond) join(e layer.Entry, side []*config, warn func(*diag.Error)) []*config {
+	if d.copies == nil {
+		return side
+	}
+	separate := slices.DeleteFunc(side, func(later *config) bool {
+		earlier := d.copies[later.declaration()]
+		reasons := make([]*resolved.Apart, len(earlier))
+		for i, twin := range earlier {
+			if reasons[i] = d.whyApart(e, twin, later); reasons[i] == nil {
+				share(twin, later, warn)
+				return true
 			}
 		}
-	}
-	for _, a := range earlier.charts {
-		for _, b := range later.charts {
-			if a.history[0] == b.history[0] && willMerge(a.visit, b.visit) {
-				joinCharts(a, b)
+		for i, twin := range earlier {
+			if twin.deleted() != later.deleted() && reasons[i].Hint != "" && d.layer.AsksToJoin(e, "Secret") {
+				warn(diag.Errorf(e.Pos, "one side deletes %s, but the other's copy stays: %s", later.id(), reasons[i].Reason).
+					WithHint("delete it in both sides, or in this kustomization"))
+			}
+			if twin.apart == nil || twin.apart.Hint == "" {
+				twin.apart = reasons[i]
+			}
+			if later.apart == nil || later.apart.Hint == "" {
+				later.apart = reasons[i]
 			}
 		}
-	}
-}
-
-func willMerge(a, b *resolved.Visit) bool {
-	same, certain := resolved.SameNames(a, b)
-	return same && certain
-}
-
-// joinConfigs gives each config the other's changes. If those conflict, or the two seem to make
-// different resources, each stays as it is.
-func (r *resolver) joinConfigs(a, b *config) {
-	shared := 0
-	for shared < min(len(a.history), len(b.history)) && a.history[shared].pos == b.history[shared].pos {
-		shared++
-	}
-	base, ours, theirs := a.history[shared-1].value, a.history, b.history
-	if a.deleted() != b.deleted() && len(ours) > shared && len(theirs) > shared { // no merge of outputs would show this
-		r.warn(diag.Errorf(theirs[len(theirs)-1].pos, "one side of a merge deletes %s and the other overrides it; the later, this one, wins", a.id()).
-			WithNote("%s: the earlier side's change", ours[len(ours)-1].pos).WithHint("make the change in one of them only"))
-		a.history = slices.Clone(theirs)
-		return
-	}
-	merged, conflict := mergeThreeWays(orNil(base), orNil(a.value()), orNil(b.value()))
-	value, _ := merged.(object)
-	if conflict || value != nil && !slices.Equal(outputNames(a), outputNames(b)) {
-		return
-	}
-	for _, change := range theirs[shared:] {
-		a.revise(change.pos, value)
-	}
-	for _, change := range ours[shared:] {
-		b.revise(change.pos, value)
-	}
-}
-
-// outputNames returns what a config shows of the names of its output: its fields that hold a name,
-// and the resources in its files.
-func outputNames(c *config) (names []string) {
-	value := c.value()
-	eachLeaf(value, func(field string, l leaf) {
-		if holdsName(field[strings.LastIndex(field, ".")+1:]) {
-			names = append(names, field+"="+text(l))
-		}
+		return false
 	})
-	for _, p := range newPathFinder(c.visit.Layer, value).find(value) {
-		content, err := p.writer.LoadYAML(p.path)
-		if err != nil {
-			continue
-		}
-		docs, _ := content.Documents() // most files hold no resources
-		for _, doc := range docs {
-			if id := layer.IDOf(doc.Node); !sops.HoldsCiphertext([]byte(id.Name)) {
-				names = append(names, id.String())
-			}
-		}
+	d.remember(separate)
+	return separate
+}
+
+// whyApart returns nil if two copies are to share a run.
+func (d *diamond) whyApart(e layer.Entry, a, b *config) *resolved.Apart {
+	// What a generator makes is not known yet. Most make Secrets.
+	kind := "Secret"
+	if a.id().Builtin() && a.id().Kind == kust.ConfigMapGenerator {
+		kind = "ConfigMap"
 	}
-	slices.Sort(names)
-	return names
-}
-
-func holdsName(key string) bool {
-	key = strings.ToLower(key)
-	return strings.Contains(key, "name") && !strings.Contains(key, "username") && !strings.Contains(key, "hostname")
-}
-
-// orNil keeps a deleted config from passing for an empty one.
-func orNil(value object) any {
-	if value == nil {
+	switch same, certain := resolved.SameNames(a.visit, b.visit); {
+	case !same:
+		return &resolved.Apart{Reason: "the sides give their resources different namespaces, prefixes or suffixes"}
+	case !certain:
+		return &resolved.Apart{
+			Reason: "a patch, replacement or transformer of one side may rename its output",
+			Hint:   "move that into the kustomization that joins the sides",
+		}
+	case sameMeaning(a.value(), b.value()) && a.deleted() == b.deleted() && d.layer.Policy.Outcome(kind, e.Behavior) != kfile.Fail:
+		return nil
+	case !d.layer.AsksToJoin(e, kind):
+		return &resolved.Apart{
+			Reason: fmt.Sprintf("the kustomization itself does not let the sides' %ss merge", kind),
+			Hint:   "give the entries a behavior such as upsert, or set onCollision.default",
+		}
+	case a.deleted() || b.deleted():
 		return nil
 	}
-	return value
+	if field := differingName(a, b); field != "" {
+		return &resolved.Apart{
+			Reason: fmt.Sprintf("they differ in %s, which may name the output", field),
+			Hint:   fmt.Sprintf("annotate the config with `%s`, listing the fields that do; \"\" means none", namesAnnotation),
+		}
+	}
+	return nil
 }
 
-// mergeThreeWays returns ours with the changes that theirs made to base.
-func mergeThreeWays(base, ours, theirs any) (merged any, conflict bool) {
+// share makes a the leader of b, and gives it b's changes.
+func share(a, b *config, warn func(*diag.Error)) {
+	made := map[change]bool{}
+	for _, rev := range a.history {
+		made[rev.change] = true
+	}
+	common := 1
+	for common < len(b.history) && made[b.history[common].change] {
+		common++
+	}
+	base, theirs := b.history[common-1].value, b.history[common:]
+	differ := a.deleted() != b.deleted() || !sameMeaning(a.value(), b.value())
+
+	merged := a.value()
 	switch {
-	case sameValue(theirs, base), sameValue(theirs, ours):
-		return ours, false
-	case sameValue(ours, base):
-		return theirs, false
+	case len(theirs) == 0 || !differ:
+	case !a.deleted() && !b.deleted():
+		joined := merge.ThreeWayConfig(base, a.value(), b.value(), sameMeaning)
+		merged = joined.Merged
+		for _, field := range joined.Conflicts {
+			warn(conflict(a, b, field))
+		}
+	default:
+		if a.deleted() || !sameMeaning(a.value(), base) {
+			warn(diag.Errorf(b.latest().pos, "one side of a merge deletes %s and the other overrides it; the later, this one, wins", a.id()).
+				WithNote("%s: the earlier side's change", a.latest().pos).WithHint("make the change in one of them only"))
+		}
+		merged = b.value()
 	}
-	ourFields, oursIsObject := ours.(object)
-	theirFields, theirsIsObject := theirs.(object)
-	if !oursIsObject || !theirsIsObject {
-		return ours, true
-	}
-	fields := object{}
-	for _, key := range jsonptr.Keys(ourFields, theirFields) {
-		item, clash := mergeThreeWays(get(base, key), ourFields[key], theirFields[key])
-		if conflict = conflict || clash; item != nil {
-			fields[key] = item
+	for _, rev := range theirs {
+		if !made[rev.change] {
+			a.history = append(a.history, revision{rev.change, merged})
 		}
 	}
-	return fields, conflict
+	a.exchanged = a.exchanged || b.exchanged || differ
+	for _, follower := range append(b.followers, b) {
+		follower.leader = a
+		a.followers = append(a.followers, follower)
+	}
 }
 
-// sameValue takes equal strings for different if they name files of different layers.
-func sameValue(a, b any) bool {
-	meaning := func(value any) any {
-		if value == nil {
-			return nil
+func conflict(a, b *config, field string) *diag.Error {
+	where := func(c *config) diag.Pos {
+		if pos := value.Pos(value.Get(c.value(), strings.Split(field, ".")...)); pos.File != "" {
+			return pos
 		}
-		return mapLeaves(value, "", func(_ string, l leaf) any {
-			if path, _ := l.value.(string); path != "" && exists(l.writer, path) {
-				return [1]string{l.writer.Join(path)}
-			}
-			return l.value
-		})
+		return c.latest().pos
 	}
-	return reflect.DeepEqual(meaning(a), meaning(b))
+	_, later, _ := resolved.Sides(a.visit, b.visit)
+	earlier := a.latest().writer
+	for _, rev := range a.history[1:] {
+		if rev.pos.File == where(a).File {
+			earlier = rev.writer
+		}
+	}
+	return diag.Errorf(where(b), "%s and %s both change %s of %s; the later, %[2]s, wins", earlier.Name("."), later.Layer.Name("."), field, a.id()).
+		WithNote("%s: the earlier side's change", where(a)).WithHint("make the change in one of them only, or the same in both")
+}
+
+// sameMeaning takes equal strings for different if they name files of different layers.
+func sameMeaning(a, b any) bool {
+	switch a := a.(type) {
+	case value.Map:
+		b, ok := b.(value.Map)
+		return ok && maps.EqualFunc(a, b, sameMeaning)
+	case value.List:
+		b, ok := b.(value.List)
+		return ok && slices.EqualFunc(a, b, sameMeaning)
+	case value.Scalar:
+		b, ok := b.(value.Scalar)
+		return ok && (a == b || fileOrValue(a) == fileOrValue(b))
+	}
+	return b == nil
+}
+
+func fileOrValue(s value.Scalar) any {
+	type file struct{ key, path string }
+	text, _ := s.Value.(string)
+	key, path := "", text
+	if before, after, keyed := strings.Cut(text, "="); keyed && !s.Writer.Has(text) {
+		key, path = before, after
+	}
+	if path != "" && s.Writer.Has(path) {
+		return file{key, s.Writer.Join(path)}
+	}
+	return s.Value
 }

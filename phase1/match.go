@@ -7,24 +7,29 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/layer"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
 )
 
-// reach is the configs that one layer can change. It finds them by name, so that a layer which
+// configIndex is the configs that one layer can change. It finds them by name, so that a layer which
 // overrides many does not search them all for each.
-type reach struct {
+type configIndex struct {
 	all    []*config
-	byName map[string][]*config // nil until needed, and after a patch that may have renamed one
+	byName map[string][]*config // nil until needed
 }
 
-func (r *reach) named(name string) []*config {
-	if r.byName == nil {
-		r.byName = map[string][]*config{}
-		for _, c := range r.all {
-			r.byName[c.id().Name] = append(r.byName[c.id().Name], c)
+func (x *configIndex) named(name string) []*config {
+	if x.byName == nil {
+		x.byName = map[string][]*config{}
+		for _, c := range x.all {
+			x.byName[c.id().Name] = append(x.byName[c.id().Name], c)
 		}
 	}
-	return r.byName[name]
+	return x.byName[name]
 }
+
+// forgetNames is for after a change that may have renamed a config.
+func (x *configIndex) forgetNames() { x.byName = nil }
 
 func withID(configs []*config, id layer.ID) (found []*config) {
 	for _, c := range configs {
@@ -37,22 +42,25 @@ func withID(configs []*config, id layer.ID) (found []*config) {
 
 // belowBase narrows candidates to those that kgen/base picks: the ones declared in or below its
 // directory, or reached through it.
-func belowBase(writer *layer.Layer, change object, candidates []*config) ([]*config, error) {
-	base, ok := annotation(change, baseAnnotation)
+func belowBase(writer *layer.Layer, upper value.Map, candidates []*config) ([]*config, error) {
+	base, ok := annotation(upper, baseAnnotation)
 	if !ok || len(candidates) == 0 {
 		return candidates, nil
 	}
-	dir, _, _ := writer.Disk.Resolve(writer.Join(text(base)))
-	picked := slices.DeleteFunc(slices.Clone(candidates), func(c *config) bool {
+	dir, _, _ := writer.Disk.Resolve(writer.Join(base.Text()))
+	isBelow := func(c *config) bool {
 		for v := c.visit; v != nil; v = v.Parent {
-			if v.Layer.Dir == dir || v.Entry.Remote && v.Entry.Path == text(base) {
-				return false
+			if v.Layer.Dir == dir || v.Entry.Remote && v.Entry.Path == base.Text() {
+				return true
 			}
 		}
-		return !files.Within(c.visit.Layer.Dir, dir)
+		return files.Within(c.visit.Layer.Dir, dir)
+	}
+	picked := slices.DeleteFunc(slices.Clone(candidates), func(c *config) bool {
+		return !isBelow(c) && !slices.ContainsFunc(c.followers, isBelow)
 	})
 	if len(picked) == 0 {
-		problem := diag.Errorf(base.pos, "no %s is declared in or below %s", idOf(change), writer.Name(text(base))).
+		problem := diag.Errorf(base.Pos, "no %s is declared in or below %s", paths.IDOf(upper), writer.Name(base.Text())).
 			WithHint("%s is a directory, relative to the kustomization", baseAnnotation)
 		return nil, listConfigs(problem, candidates)
 	}
@@ -84,7 +92,7 @@ func listConfigs(problem *diag.Error, configs []*config) *diag.Error {
 	for _, c := range configs {
 		note := fmt.Sprintf("%s: declares %s, apiVersion %s", c.pos(), c.id(), c.id().APIVersion)
 		if c.deleted() {
-			note += fmt.Sprintf(", which %s deletes", c.history[len(c.history)-1].pos)
+			note += fmt.Sprintf(", which %s deletes", c.latest().pos)
 		}
 		if len(problem.Notes) < most && !slices.Contains(problem.Notes, note) {
 			problem = problem.WithNote("%s", note)

@@ -11,21 +11,30 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
 )
 
 // miss is a patch that fits no config. Most are simply for resources.
 type miss struct {
 	visit *resolved.Visit
 	pos   diag.Pos
-	id    layer.ID     // only the kind and the name, if the patch has a target
-	patch *layer.Patch // nil unless it has a target
+	id    layer.ID // only the kind and the name, if the patch has a target
+	patch *layer.Patch
 }
+
+func (m miss) hasTarget() bool { return m.patch.Target != nil }
 
 // reportNearMisses finds the patches that seem meant for a config: left alone, they would let the
 // plugin run with the base's values. It waits for all configs, since a sibling's is a near miss too.
-func (r *resolver) reportNearMisses(configs []*config) {
+func (r *resolver) reportNearMisses() {
+	if r.unseen {
+		r.usePathsOfMisses()
+	}
+	configs := slices.DeleteFunc(slices.Clone(r.declared), func(c *config) bool { return c.leader != nil })
 	byKind := map[string][]*config{}
 	for _, c := range configs {
 		byKind[c.id().Kind] = append(byKind[c.id().Kind], c)
@@ -37,7 +46,7 @@ func (r *resolver) reportNearMisses(configs []*config) {
 		}
 	}
 	for _, c := range configs {
-		if near := byKind[text(c.value(), "target", "kind")]; c.id().Builtin() && near != nil && len(r.resourcesSeenBy(c.visit, near[0].id().Kind)) == 0 {
+		if near := byKind[value.Text(c.value(), "target", "kind")]; c.id().Builtin() && near != nil && len(r.resourcesSeenBy(c.visit, near[0].id().Kind)) == 0 {
 			r.warn(listConfigs(diag.Errorf(c.pos(), "%s targets the kind of a config, but a transformer only reaches resources", c.id()), near).
 				WithHint("move the patch to the kustomization's patches"))
 		}
@@ -45,25 +54,49 @@ func (r *resolver) reportNearMisses(configs []*config) {
 	kinds := slices.Sorted(maps.Keys(byKind))
 	for _, m := range r.misses {
 		near := byKind[m.id.Kind]
-		if near == nil && m.patch == nil {
+		if near == nil && !m.hasTarget() {
 			near = slices.DeleteFunc(slices.Clone(byKind[diag.Closest(m.id.Kind, kinds)]), func(c *config) bool {
 				return c.id().APIVersion != m.id.APIVersion || c.id().Name != m.id.Name || !similar(c.id().Kind, m.id.Kind)
 			})
 		}
-		if len(near) == 0 || r.mayFitResource(m) {
+		servesAnotherApp := m.hasTarget() && m.visit.Layer.IsComponent() && r.hits[m.patch] && !m.patch.RequireMatch
+		if len(near) == 0 || servesAnotherApp || r.mayFitResource(m) {
 			continue
 		}
 		problem := diag.Errorf(m.pos, "the patch of %s fits no config in or below this layer", m.id).
 			WithHint("give it the config's apiVersion, kind, name and namespace; for a generated resource of this kind, use a target with only its name")
-		if m.patch != nil {
+		if m.hasTarget() {
 			problem = diag.Errorf(m.pos, "the patch's target selects no %s config in or below this layer", m.id.Kind).
 				WithHint("correct the target")
 		}
 		problem = listConfigs(problem, near)
-		if r.unseen || m.patch != nil && !m.patch.RequireMatch {
+		switch {
+		case r.unseen:
+			r.warn(problem.Because(resolved.ErrMayBeLeftOut))
+		case m.hasTarget() && !m.patch.RequireMatch:
 			r.warn(problem)
-		} else {
+		default:
 			r.check(m.visit, problem)
+		}
+	}
+}
+
+// usePathsOfMisses notes the files that a patch may give to a config that could not be seen.
+func (r *resolver) usePathsOfMisses() {
+	for _, m := range r.misses {
+		var written value.List
+		for _, doc := range m.patch.Docs {
+			bare, _ := value.Decode(doc.Node) // phase two reports a broken patch
+			written = append(written, bare)
+		}
+		for _, op := range m.patch.Ops {
+			bare, _ := jsonptr.Decode(op.Value)
+			written = append(written, bare)
+		}
+		for _, input := range paths.Possible(value.At(m.pos, m.visit.Layer.Root, written)) {
+			if !input.Writer.Disk.IsDir(input.Abs()) {
+				r.use(input.Writer, input.Path)
+			}
 		}
 	}
 }
@@ -82,9 +115,12 @@ func (r *resolver) warnOfMisspeltNames(configs []*config) {
 }
 
 // nearlySelects says why a target that lacks a config's literal kind seems meant for it, or "".
-func nearlySelects(p *layer.Patch, id layer.ID) string {
-	kind := p.Target.Kind
+func nearlySelects(p *layer.Patch, c *config) string {
+	kind, id := p.Target.Kind, c.id()
 	switch {
+	case kind == id.Kind:
+	case kind == "" && c.chart != nil && (len(p.Docs) == 0 || layer.IDOf(p.Docs[0].Node) != id):
+		// A chart's resources are usually named after it.
 	case kind == "" && (p.Target.Name == id.Name || len(p.Docs) > 0 && layer.IDOf(p.Docs[0].Node) == id):
 		return "it has that config's name, but no kind in its target"
 	case strings.EqualFold(kind, id.Kind):
@@ -106,7 +142,7 @@ func similar(a, b string) bool {
 }
 
 func (r *resolver) mayFitResource(m miss) bool {
-	if m.patch != nil { // a target may select by anything
+	if m.hasTarget() { // a target may select by anything
 		return len(r.resourcesSeenBy(m.visit, m.id.Kind)) > 0
 	}
 	return r.namesResource(m)
@@ -118,22 +154,28 @@ func (r *resolver) namesResource(m miss) bool {
 	})
 }
 
-// resourcesSeenBy lists the resources of a kind that a layer's patches may meet, as far as files
-// can tell. It parses every file below the layer, once for each layer that asks.
-func (r *resolver) resourcesSeenBy(v *resolved.Visit, kind string) (ids []layer.ID) {
-	v = v.Includer()
-	if r.written[v.Layer] == nil {
-		byKind := map[string][]layer.ID{}
-		for _, doc := range (layer.Entry{Layer: v.Layer}).Documents() {
-			id := layer.IDOf(doc.Node)
-			byKind[id.Kind] = append(byKind[id.Kind], id)
-		}
-		for l := range v.Layer.Below() {
-			for _, g := range l.File.Plain.ConfigMapGenerator {
-				byKind["ConfigMap"] = append(byKind["ConfigMap"], layer.ID{APIVersion: "v1", Kind: "ConfigMap", Name: g.Name, Namespace: g.Namespace})
-			}
-		}
-		r.written[v.Layer] = byKind
+// resourcesSeenBy lists the resources of a kind that a layer's patches may meet, as far as files can tell.
+func (r *resolver) resourcesSeenBy(v *resolved.Visit, kind string) []layer.ID {
+	return r.resourcesInFiles(v.Includer().Layer)[kind]
+}
+
+func (r *resolver) resourcesInFiles(top *layer.Layer) map[string][]layer.ID {
+	if r.inFiles[top] != nil {
+		return r.inFiles[top]
 	}
-	return r.written[v.Layer][kind]
+	byKind := map[string][]layer.ID{}
+	add := func(id layer.ID) { byKind[id.Kind] = append(byKind[id.Kind], id) }
+	for _, doc := range top.Documents() {
+		add(layer.IDOf(doc.Node))
+	}
+	for l := range top.Below() {
+		for _, g := range l.File.Plain.ConfigMapGenerator {
+			add(layer.ID{APIVersion: "v1", Kind: "ConfigMap", Name: g.Name, Namespace: g.Namespace})
+		}
+		for _, g := range l.File.Plain.SecretGenerator {
+			add(layer.ID{APIVersion: "v1", Kind: "Secret", Name: g.Name, Namespace: g.Namespace})
+		}
+	}
+	r.inFiles[top] = byKind
+	return byKind
 }

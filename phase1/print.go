@@ -2,134 +2,102 @@ package phase1
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-	k8syaml "sigs.k8s.io/yaml"
 
-	"kgen/internal/diag"
-	"kgen/internal/files"
-	"kgen/internal/jsonptr"
-	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
+	"kgen/overlay"
 )
 
-// item is a resolved config or chart, as a plan shows it.
-type item struct {
-	layer.ID
-	Role         layer.Role          `json:"role"`
-	Directory    string              `json:"directory"`
-	DeclaredAt   diag.Pos            `json:"declaredAt"`
-	OverriddenAt []diag.Pos          `json:"overriddenAt"`
-	Config       object              `json:"config"`
-	SetAt        map[string]diag.Pos `json:"setAt"`
+// Config is a resolved config or chart. Fields may be added to it, but none is removed.
+type Config struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace,omitempty"`
+	// Role is "generator", "transformer" or "validator".
+	Role string `json:"role"`
+	// Directory is where it runs.
+	Directory    string             `json:"directory"`
+	DeclaredAt   overlay.Position   `json:"declaredAt"`
+	OverriddenAt []overlay.Position `json:"overriddenAt"`
+	// Config is decoded JSON, with json.Number for numbers and *** for what was copied from a Secret.
+	Config map[string]any `json:"config"`
+	// SetAt maps the JSON pointer of each scalar in Config to where it was written.
+	SetAt map[string]overlay.Position `json:"setAt"`
+	// SharesRun is set if, in a diamond, an earlier copy runs for this one too.
+	SharesRun bool `json:"sharesRun,omitempty"`
+	// KeptApart says why it does not share a run with the other side's copy.
+	KeptApart string `json:"keptApart,omitempty"`
 }
 
-func (p *Plan) itemsOf(v *resolved.Visit) (items []item) {
-	for _, c := range v.Charts {
-		id := layer.ID{APIVersion: "builtin", Kind: kust.HelmGenerator, Name: cmp.Or(c.ReleaseName, c.Name)}
-		items = append(items, item{id, layer.Generator, v.Layer.Name("."), c.Pos, c.Overrides, p.values[c](), nil})
+// Configs returns the resolved configs and charts, in the order in which they run.
+func (p *Plan) Configs() []Config {
+	configs := []Config{}
+	for c := range p.Root.AllConfigs() {
+		configs = append(configs, Config{
+			APIVersion: c.APIVersion, Kind: c.Kind, Name: c.Name, Namespace: c.Namespace,
+			Role: string(c.Role), Directory: c.Visit.Layer.Name(c.Dir),
+			DeclaredAt: c.Pos, OverriddenAt: append([]overlay.Position{}, c.Overrides...),
+			Config: value.Bare(value.WithoutSecrets(c.Value)).(value.Map), SetAt: value.Positions(c.Value),
+			SharesRun: c.Leader != nil, KeptApart: keptApart(c),
+		})
 	}
-	for _, role := range layer.Roles {
-		for _, c := range v.Configs[role] {
-			items = append(items, item{c.ID, role, v.Layer.Name(c.Dir), c.Pos, c.Overrides, p.values[c](), nil})
-		}
-	}
-	return items
+	return configs
 }
 
-func (p *Plan) items() []item {
-	items := []item{}
-	for v := range p.Root.All() {
-		items = append(items, p.itemsOf(v)...)
+func keptApart(c *resolved.Config) string {
+	switch {
+	case c.Apart == nil:
+		return ""
+	case c.Apart.Hint == "":
+		return c.Apart.Reason
 	}
-	return items
+	return c.Apart.Reason + "; to share one run, " + c.Apart.Hint
+}
+
+// aboutCopies returns what there is to say of a config's other copies in a diamond.
+func aboutCopies(c *resolved.Config) (notes []string) {
+	if c.Leader != nil {
+		notes = append(notes, "shares one run with the earlier side's copy")
+	}
+	if c.Apart != nil {
+		notes = append(notes, "kept apart from the other side's copy: "+keptApart(c))
+	}
+	return notes
 }
 
 // YAML returns the resolved configs as a stream, with the file and line that set each value.
 func (p *Plan) YAML() ([]byte, error) {
-	var out bytes.Buffer
-	for i, it := range p.items() {
-		if i > 0 {
-			out.WriteString("---\n")
-		}
-		node := toNode(it.Config)
-		node.HeadComment = fmt.Sprintf("%s declared at %s, runs in %s", it.Role, it.DeclaredAt, it.Directory)
+	var docs []string
+	for c := range p.Root.AllConfigs() {
+		node := value.Annotated(value.WithoutSecrets(c.Value))
+		header := fmt.Sprintf("%s declared at %s, runs in %s", c.Role, c.Pos, c.Visit.Layer.Name(c.Dir))
+		node.HeadComment = strings.Join(append([]string{header}, aboutCopies(c)...), "\n")
 		doc, err := yaml.String(node)
 		if err != nil {
 			return nil, err
 		}
-		out.WriteString(doc)
+		docs = append(docs, doc)
 	}
-	return out.Bytes(), nil
+	return []byte(strings.Join(docs, "---\n")), nil
 }
 
-func toNode(value any) *yaml.Node {
-	switch value := value.(type) {
-	case object:
-		rank := map[string]int{"apiVersion": -3, "kind": -2, "metadata": -1}
-		node := &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range slices.SortedFunc(maps.Keys(value), func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) }) {
-			node.Content = append(node.Content, yaml.NewStringRNode(key).YNode(), toNode(value[key]))
-		}
-		return node
-	case list:
-		node := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, element := range value {
-			node.Content = append(node.Content, toNode(element))
-		}
-		return node
-	}
-	l := value.(leaf)
-	node := yaml.NewScalarRNode(string(toJSON(l))).YNode()
-	if text, ok := l.value.(string); ok {
-		node = yaml.NewStringRNode(text).YNode()
-		if yaml.IsValueNonString(text) {
-			node.Style = yaml.DoubleQuotedStyle
-		}
-	}
-	node.LineComment = l.pos.String()
-	return node
-}
-
-// JSON returns the resolved configs for tools. Fields may be added to it, but none is removed.
+// JSON returns Configs for tools.
 func (p *Plan) JSON() ([]byte, error) {
-	items := p.items()
-	for i := range items {
-		items[i].OverriddenAt = append([]diag.Pos{}, items[i].OverriddenAt...)
-		items[i].SetAt = map[string]diag.Pos{}
-		recordPositions(items[i].SetAt, nil, items[i].Config)
-	}
-	out, err := json.MarshalIndent(map[string]any{"configs": items}, "", "  ")
+	out, err := json.MarshalIndent(map[string]any{"configs": p.Configs()}, "", "  ")
 	return append(out, '\n'), err
-}
-
-func recordPositions(into map[string]diag.Pos, at jsonptr.Pointer, value any) {
-	switch value := value.(type) {
-	case object:
-		for key, element := range value {
-			recordPositions(into, append(at, key), element)
-		}
-	case list:
-		for i, element := range value {
-			recordPositions(into, append(at, strconv.Itoa(i)), element)
-		}
-	case leaf:
-		into[at.String()] = value.pos
-	}
 }
 
 // Outline draws the layers, their configs, and who overrode each.
 func (p *Plan) Outline() []byte {
 	var out bytes.Buffer
-	p.branch(p.Root).draw(&out, "", "")
+	branchOf(p.Root).draw(&out, "", "")
 	return out.Bytes()
 }
 
@@ -138,23 +106,28 @@ type branch struct {
 	children []branch
 }
 
-func (p *Plan) branch(v *resolved.Visit) branch {
+func branchOf(v *resolved.Visit) branch {
 	b := branch{label: v.Layer.Name(".")}
 	if v.Layer.IsComponent() {
 		b.label += " (Component)"
 	}
 	for _, child := range v.Children() {
-		b.children = append(b.children, p.branch(child))
+		b.children = append(b.children, branchOf(child))
 	}
-	for _, it := range p.itemsOf(v) {
-		config := branch{label: fmt.Sprintf("%s %s at %s", it.Role, it.ID, it.DeclaredAt)}
-		for _, pos := range it.OverriddenAt {
-			config.children = append(config.children, branch{label: "overridden at " + pos.String()})
+	for _, role := range layer.Roles {
+		for _, c := range v.Configs[role] {
+			config := branch{label: fmt.Sprintf("%s %s at %s", c.Role, c.ID, c.Pos)}
+			for _, pos := range c.Overrides {
+				config.children = append(config.children, branch{label: "overridden at " + pos.String()})
+			}
+			for _, note := range aboutCopies(c) {
+				config.children = append(config.children, branch{label: note})
+			}
+			b.children = append(b.children, config)
 		}
-		b.children = append(b.children, config)
 	}
-	for _, removed := range p.removed[v] {
-		b.children = append(b.children, branch{label: removed})
+	for _, c := range v.Deleted {
+		b.children = append(b.children, branch{label: fmt.Sprintf("%s %s at %s, deleted at %s", c.Role, c.ID, c.Pos, c.Overrides[len(c.Overrides)-1])})
 	}
 	return b
 }
@@ -168,36 +141,4 @@ func (b branch) draw(out *bytes.Buffer, first, rest string) {
 			child.draw(out, rest+"└── ", rest+"    ")
 		}
 	}
-}
-
-// show returns the chart as one config, with all of its values merged under valuesInline.
-func (c *chart) show() object {
-	var shown any
-	for _, e := range c.history {
-		by := author{e.writer, files.Text{Start: diag.Pos{File: e.pos().File, Line: 1}}}
-		node, pos := e.writer.File.Node("helmCharts", e.index)
-		settings := e.settings()
-		if shown == nil {
-			settings["apiVersion"], settings["kind"] = "builtin", kust.HelmGenerator
-			settings["metadata"] = object{"name": cmp.Or(e.spec().ReleaseName, e.spec().Name)}
-		}
-		shown, _ = mergeValues(shown, by.sign(settings, node, pos.Line))
-		texts, _ := e.values()
-		for _, text := range texts {
-			var values object
-			if k8syaml.Unmarshal(text.Bytes, &values) != nil {
-				continue // Helm reports a broken file
-			}
-			signed := by.sign(object{"valuesInline": values}, node, pos.Line)
-			if text.Start.File != "" {
-				var lines yaml.Node
-				_ = yaml.Unmarshal(text.Bytes, &lines)
-				signed = object{"valuesInline": author{e.writer, text}.sign(values, &lines, 1)}
-			}
-			if merged, err := mergeValues(shown, signed); err == nil {
-				shown = merged
-			}
-		}
-	}
-	return shown.(object)
 }

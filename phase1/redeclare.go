@@ -6,10 +6,12 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
 )
 
 // redeclare lets upper override the lower configs of its identity, and reports whether it did.
-func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
+func (r *resolver) redeclare(upper *config, lower *configIndex) (bool, error) {
 	written, id := upper.value(), upper.id()
 	asked := annotationText(written, overrideAnnotation)
 	upper.history[0].value = withoutAnnotations(written, overrideAnnotation, baseAnnotation)
@@ -18,7 +20,7 @@ func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 	}
 	ofKind := func(configs []*config) []*config {
 		return slices.DeleteFunc(slices.Clone(configs), func(c *config) bool {
-			return c.deleted() || c.role != upper.role || c.id().Kind != id.Kind
+			return c.deleted() || c.chart != nil || c.role != upper.role || c.id().Kind != id.Kind
 		})
 	}
 	sameKind := ofKind(lower.named(id.Name))
@@ -39,6 +41,9 @@ func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 		}
 	}
 	if len(overridden) == 0 {
+		if asked != "" && r.unseen {
+			return false, nil // what it overrides may be out of sight
+		}
 		if asked != "" {
 			sameKind = ofKind(lower.all)
 		}
@@ -48,50 +53,48 @@ func (r *resolver) redeclare(upper *config, lower *reach) (bool, error) {
 		return false, err
 	}
 	for _, c := range overridden {
-		value, err := c.changedBy(written)
-		if err != nil {
+		if err := r.mergeOver(c, upper.history[0].change, written); err != nil {
 			return false, err
 		}
-		c.revise(upper.pos(), value)
 	}
 	return true, nil
 }
 
 // overridesByDefault tells a redeclaration from a second generator that happens to share a name.
 func (r *resolver) overridesByDefault(upper, lower *config) (bool, error) {
-	value := upper.value()
-	behaviors := []string{text(value, "behavior"), text(value, "spec", "behavior"), annotationText(value, kust.Behavior)}
+	written := upper.value()
+	behaviors := []string{value.Text(written, "behavior"), value.Text(written, "spec", "behavior"), annotationText(written, kust.Behavior)}
 	if slices.Contains(behaviors, "merge") || slices.Contains(behaviors, "replace") {
 		return false, nil
 	}
 	for _, field := range []string{"name", "releaseName"} {
-		theirs := text(lower.value(), field)
+		theirs := value.Text(lower.value(), field)
 		if theirs == "" && field == "name" {
 			theirs = lower.id().Name
 		}
-		if ours := text(value, field); ours != "" && ours != theirs {
+		if ours := value.Text(written, field); ours != "" && ours != theirs {
 			return false, nil
 		}
 	}
 	if upper.id().Builtin() {
-		if namespace := text(value, "namespace"); namespace != "" && namespace != text(lower.value(), "namespace") {
+		if namespace := value.Text(written, "namespace"); namespace != "" && namespace != value.Text(lower.value(), "namespace") {
 			return false, nil // it makes another resource
 		}
-		if name := text(lower.value(), "name"); name != "" && name != upper.id().Name && text(value, "name") == "" {
+		if name := value.Text(lower.value(), "name"); name != "" && name != upper.id().Name && value.Text(written, "name") == "" {
 			r.warn(diag.Errorf(upper.pos(), "%s overrides a generator of the name %q, where kustomize would make a second resource", upper.id(), name).
 				WithNote("%s: the lower config", lower.pos()).
 				WithHint("annotate it `%[1]s: merge` if that is meant, or `%[1]s: none` to run both", overrideAnnotation))
 		}
 	}
-	if known, ok := knownKind(upper.id()); ok {
-		return !known.nameIsLabel, nil
+	if known, ok := paths.KindOf(upper.id()); ok {
+		return !known.NameIsLabel, nil
 	}
 	// The overlay's kgen/paths speaks for both configs, and the base's does if it has none.
-	finder := newPathFinder(lower.visit.Layer, value, lower.value())
-	theirs := finder.find(lower.value())
-	for _, ours := range finder.find(value) {
-		if slices.ContainsFunc(theirs, func(p pathLeaf) bool { return p.field == ours.field }) {
-			return false, diag.Errorf(upper.pos(), "cannot tell whether this %s overrides the one below it: both name files in %q", upper.id(), ours.field).
+	finder := paths.NewFinder(lower.visit.Layer.Root, written, lower.value())
+	theirs := finder.Find(lower.value())
+	for _, ours := range finder.Find(written) {
+		if slices.ContainsFunc(theirs, func(p paths.Path) bool { return p.Field == ours.Field }) {
+			return false, diag.Errorf(upper.pos(), "cannot tell whether this %s overrides the one below it: both name files in %q", upper.id(), ours.Field).
 				WithNote("%s: the lower config", lower.pos()).
 				WithHint("annotate it `%[1]s: merge` to run one generator with this config, or `%[1]s: none` to run both", overrideAnnotation)
 		}
@@ -122,13 +125,13 @@ func (r *resolver) overridesNothing(upper *config, asked string, sameKind []*con
 // onlyDifference names the one part of an identity that seems to differ from c's by mistake.
 func onlyDifference(id layer.ID, c *config) string {
 	other := c.id()
-	known, _ := knownKind(id)
+	known, _ := paths.KindOf(id)
 	switch {
 	case id.Name != other.Name:
 		return ""
 	case id.APIVersion != other.APIVersion && id.Key().Namespace == other.Key().Namespace:
 		return "apiVersion"
-	case id.APIVersion == other.APIVersion && !known.nameIsLabel && id.Key() != other.Key() &&
+	case id.APIVersion == other.APIVersion && !known.NameIsLabel && id.Key() != other.Key() &&
 		other.Namespace == "" && id.Namespace == c.visit.Layer.File.Plain.Namespace:
 		return "namespace" // a kustomization's namespace reaches its resources, but not its configs
 	}

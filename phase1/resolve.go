@@ -7,15 +7,16 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/overlay"
 )
 
-// BuildConfigs builds a directory that is listed under generators, transformers or validators.
-// Each resource must carry its origin, counted from that directory. The function may add to the
-// plan's Inputs and Warnings. The method Configs of phase2.Builder makes one.
+// BuildConfigs builds what phase one must see: a directory that is listed under generators,
+// transformers or validators, or the resources from which replacements copy into configs. The
+// function may add to the plan's Inputs and Warnings. The method Configs of phase2.Builder makes one.
 type BuildConfigs func(*Plan) ([]*resource.Resource, error)
 
 // ErrNeedsPlugin is how a BuildConfigs declines to start a plugin. The plan then has a warning in
@@ -30,70 +31,95 @@ type Plan struct {
 	Inputs []string
 	// Warnings are the tree's, and the near misses of patches and redeclarations.
 	Warnings []error
-
-	values  map[any]func() object // of each config and chart, with its positions
-	removed map[*resolved.Visit][]string
+	// Misfits has, for each of overlay.Options.Set, an error if it is sure to fit nothing here, and
+	// else nil. That does not fail the plan, since it may fit another tree.
+	Misfits []error
 }
 
 // Resolve runs phase one. The error joins every problem that was found. With an error the Plan has
 // no Root, but still has its Inputs.
 func Resolve(tree *overlay.Tree, build BuildConfigs) (*Plan, error) {
-	r := &resolver{build: build, written: map[*layer.Layer]map[string][]layer.ID{}, plan: &Plan{
-		Inputs:   slices.Clone(tree.Inputs),
-		Warnings: slices.Clone(tree.Warnings),
-		values:   map[any]func() object{},
-		removed:  map[*resolved.Visit][]string{},
-	}}
-	root := &resolved.Visit{Layer: tree.Root}
-	all := r.visit(root, scope{})
-	r.reportNearMisses(all.configs)
-	for _, c := range all.configs {
-		r.check(c.visit, r.finishConfig(c))
+	// A replacement's source depends on what higher layers do to the configs below it, so a tree
+	// whose replacements reach configs takes a pass to find the sources, and another to use them.
+	const mostPasses = 10
+	learned := newLearned()
+	r := resolveOnce(tree, build, learned)
+	for pass := 1; r.learnSources(); pass++ {
+		if pass == mostPasses {
+			r.problems = []error{r.circularReplacements()}
+			break
+		}
+		r = resolveOnce(tree, build, learned)
 	}
-	for _, c := range all.charts {
-		r.check(c.visit, r.finishChart(c))
-	}
-	slices.Sort(r.plan.Inputs)
-	r.plan.Inputs = slices.Compact(r.plan.Inputs)
+	plan := r.plan
+	slices.Sort(plan.Inputs)
+	plan.Inputs = slices.Compact(plan.Inputs)
 	if len(r.problems) > 0 {
-		return r.plan, errors.Join(append(r.problems, tree.Root.BrokenFiles()...)...)
+		return plan, errors.Join(append(r.problems, tree.Root.BrokenFiles()...)...)
 	}
-	r.plan.Root = root
-	return r.plan, nil
+	plan.Root = r.root
+	return plan, nil
 }
 
+// resolver is one pass over a tree.
 type resolver struct {
-	build    BuildConfigs
+	tree    *overlay.Tree
+	build   BuildConfigs
+	learned *learned
+
+	root     *resolved.Visit
 	plan     *Plan
 	problems []error
+
+	numbers  map[*resolved.Visit]int // the same in every pass
+	declared []*config               // in the order of declaration
+	feeds    []feed
 	misses   []miss
+	hits     map[*layer.Patch]bool
 	unseen   bool
-	written  map[*layer.Layer]map[string][]layer.ID // the resources in files, by kind
+	inFiles  map[*layer.Layer]map[string][]layer.ID // the resources in and below a layer, by kind
 }
 
-// scope is what a layer's redeclarations and patches can reach.
-type scope struct {
-	configs []*config
-	charts  []*chart
+func resolveOnce(tree *overlay.Tree, build BuildConfigs, learned *learned) *resolver {
+	r := &resolver{
+		tree: tree, build: build, learned: learned,
+		root:    &resolved.Visit{Layer: tree.Root},
+		plan:    &Plan{Inputs: slices.Clone(tree.Inputs), Warnings: slices.Clone(tree.Warnings)},
+		numbers: map[*resolved.Visit]int{}, hits: map[*layer.Patch]bool{}, inFiles: map[*layer.Layer]map[string][]layer.ID{},
+	}
+	r.assign(r.visit(r.root, nil))
+	r.reportNearMisses()
+	for _, c := range r.declared {
+		r.check(c.visit, r.finish(c))
+	}
+	return r
 }
 
 func (r *resolver) check(v *resolved.Visit, err error) bool {
-	for _, problem := range diag.Split(err) {
-		r.problems = append(r.problems, v.Locate(problem))
-	}
+	r.problems = append(r.problems, v.LocateAll(err)...)
 	return err == nil
 }
 
-func (r *resolver) warn(warning error) { r.plan.Warnings = append(r.plan.Warnings, warning) }
+func (r *resolver) warn(warning *diag.Error) { r.plan.Warnings = append(r.plan.Warnings, warning) }
 
-func (r *resolver) use(l *layer.Layer, path string) {
-	r.plan.Inputs = append(r.plan.Inputs, l.Inputs(path)...)
+// use notes an input. For a directory, that includes what its symlinks lead to.
+func (r *resolver) use(writer files.Root, path string) {
+	if inputs := writer.Inputs(path); len(inputs) > 0 {
+		r.plan.Inputs = append(append(r.plan.Inputs, inputs...), writer.Disk.LinkedFrom(writer.Join(path))...)
+	}
 }
 
-// visit resolves a layer from the bottom up. A Component starts with its includer's scope.
-func (r *resolver) visit(v *resolved.Visit, s scope) scope {
+// visit resolves a layer from the bottom up, and returns the configs that higher layers can change.
+// A Component starts with its includer's.
+func (r *resolver) visit(v *resolved.Visit, configs []*config) []*config {
 	l := v.Layer
-	v.Configs, v.Rewritten = map[layer.Role][]*resolved.Config{}, map[layer.Role]bool{}
+	r.numbers[v] = len(r.numbers)
+	v.Configs, v.Unseen = map[layer.Role][]*resolved.Config{}, len(l.Unfetched) > 0
+	for _, absent := range diag.Split(l.Unfetched...) {
+		r.unseen = true
+		r.warn(absent.Because(resolved.ErrLeftOut))
+	}
+	sides := newDiamond(l, configs)
 	for _, e := range l.Resources {
 		if e.Layer == nil {
 			v.Resources = append(v.Resources, nil)
@@ -101,26 +127,40 @@ func (r *resolver) visit(v *resolved.Visit, s scope) scope {
 		}
 		base := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
 		v.Resources = append(v.Resources, base)
-		side := r.visit(base, scope{})
-		r.joinDiamond(l, e, s, side)
-		s = scope{append(s.configs, side.configs...), append(s.charts, side.charts...)}
+		configs = append(configs, sides.join(e, r.visit(base, nil), r.warn)...)
 	}
-	s.charts = append(s.charts, r.declareCharts(v, s.charts)...)
-	s.configs = append(s.configs, r.declareConfigs(v, &reach{all: s.configs})...)
+
+	charts, waiting := r.declareCharts(v, configs)
+	own := r.declareConfigs(v, &configIndex{all: configs})
+	configs = append(append(configs, charts...), own...)
 	for _, e := range l.Components {
-		component := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
-		v.Components = append(v.Components, component)
-		s = r.visit(component, s)
+		if e.Layer != nil {
+			component := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
+			v.Components = append(v.Components, component)
+			configs = r.visit(component, configs)
+		}
 	}
-	configs := &reach{all: s.configs}
-	for _, p := range l.Patches {
+	configs = append(configs, r.declareLate(v, waiting, configs)...)
+
+	r.applyPatches(v, &configIndex{all: configs})
+	v.Replacements = r.replace(v, l.Replacements, configs)
+	for _, c := range own {
+		r.replaceByTransformer(c, configs)
+	}
+	v.MayRename = mayRename(v, own)
+	return configs
+}
+
+func (r *resolver) applyPatches(v *resolved.Visit, configs *configIndex) {
+	for _, p := range v.Layer.Patches {
+		r.warnOfIdlePatch(p, configs.all)
 		left, err := r.patch(v, p, configs)
+		r.hits[p] = r.hits[p] || left.HitsConfig
 		if r.check(v, err) && (len(left.Docs) > 0 || !left.HitsConfig || p.Target != nil) {
 			v.Patches = append(v.Patches, left)
 		}
 		if errors.Is(err, jsonptr.ErrTooMuchCopied) {
-			break // the patches after this one would each be slow to fail
+			return // the patches after this one would each be slow to fail
 		}
 	}
-	return s
 }

@@ -4,172 +4,182 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/internal/diag"
-	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/phase1"
+	"kgen/phase2/internal/assemble"
+	"kgen/phase2/internal/generate"
+	"kgen/phase2/internal/origin"
+	"kgen/phase2/internal/plugin"
+	"kgen/phase2/internal/report"
+	"kgen/phase2/internal/resset"
 )
 
 // Builder builds plans. It is safe for concurrent use. Its builds share one limit on running
 // plugins, and the output of deterministic ones, so use one Builder for each command.
 type Builder struct {
 	options Options
-	runner  runner
-	secrets secrets
+	runner  *plugin.Runner
+	secrets report.Secrets
 }
 
 // NewBuilder returns a Builder.
 func NewBuilder(options Options) *Builder {
-	b := &Builder{options: options}
-	b.runner.init(cmp.Or(max(options.Jobs, 0), defaultJobs), options.Timeout, options.Progress)
-	return b
+	if options.Log == nil {
+		options.Log = func(string) {}
+	}
+	return &Builder{options: options, runner: plugin.NewRunner(cmp.Or(max(options.Jobs, 0), defaultJobs), options.Timeout, options.Progress)}
 }
 
 // Build runs phase two. With an error the Result has no Resources, but still has its Warnings.
 // No error or warning shows a secret value.
 func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error) {
-	run := b.newBuild(plan)
-	resources, err := run.execute(ctx, (*lowering).buildTarget)
-	slices.Sort(run.inputs)
-	result := &Result{Inputs: slices.Compact(run.inputs), Warnings: run.warnings, root: plan.Root.Layer}
+	var origins origin.Origins
+	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
+		origins = origin.Track(plan.Root)
+	}
+	run := b.prepare(plan, b.options, origins)
+	var output assemble.Output
+	err := run.generate(ctx)
+	if err == nil {
+		output, err = run.recipe.Build(ctx, run.batch)
+	}
+	if err == nil {
+		err = run.failIfStrict()
+	}
+	result := &Result{Inputs: run.inputs, Warnings: run.log.Warnings}
 	if err != nil {
 		return result, err
 	}
-	result.Resources = resources
-	result.Sensitive = len(run.jobs) > 0 || slices.ContainsFunc(resources.Resources(), func(r *resource.Resource) bool {
-		return r.GetKind() == "Secret"
-	})
+	result.Resources, result.items, result.Trace = asResMap(output.Items), output.Items, output.Trace
+	result.Misfits = run.misfits(output)
+	result.Sensitive = run.batch.RunsPrograms() ||
+		slices.ContainsFunc(output.Items, func(item *resset.Item) bool { return item.Current().Kind == "Secret" })
 	return result, nil
 }
 
-// Configs returns the function with which phase one builds a directory of configs. If such a
-// directory needs a plugin, the function runs it, unless the Builder is keyless.
+// Configs returns the function with which phase one builds what it must see. If a directory of
+// configs needs a plugin, the function runs it, unless the Builder is keyless.
 func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 	return func(plan *phase1.Plan) ([]*resource.Resource, error) {
-		run := b.newBuild(plan)
-		if b.options.Keyless && run.needsPlugin() {
+		if plan.Root.Preview {
+			run := b.prepare(plan, Options{Keyless: true, Trace: true, Log: func(string) {}}, nil)
+			return run.recipe.Preview(ctx, run.batch)
+		}
+		if b.options.Keyless && b.needsPlugin(plan.Root) {
 			return nil, phase1.ErrNeedsPlugin
 		}
-		configs, err := run.execute(ctx, (*lowering).buildConfigs)
-		plan.Inputs, plan.Warnings = run.inputs, run.warnings
-		if err != nil {
+		run := b.prepare(plan, b.options, origin.Track(plan.Root))
+		defer func() { plan.Inputs, plan.Warnings = run.inputs, run.log.Warnings }()
+		if err := run.generate(ctx); err != nil {
 			return nil, err
 		}
-		return configs.Resources(), nil
+		items, err := run.recipe.BuildAsBase(ctx, run.batch)
+		return asResMap(items).Resources(), err
 	}
 }
 
 // Mask hides, in text, every secret value of the Builder's builds so far.
-func (b *Builder) Mask(text string) string { return b.secrets.all().Mask(text) }
+func (b *Builder) Mask(text string) string { return b.secrets.Mask(text) }
 
 // Reveals reports whether a value is, or holds, one that Mask would hide.
-func (b *Builder) Reveals(value string) bool { return b.secrets.all().Reveals(value) }
+func (b *Builder) Reveals(value string) bool { return b.secrets.Reveals(value) }
+
+func (b *Builder) needsPlugin(root *resolved.Visit) bool {
+	for v := range root.All() {
+		if v.Unseen {
+			return true
+		}
+	}
+	for c := range root.AllConfigs() {
+		if !c.Builtin() || c.Chart != nil && !b.options.helm().Enabled {
+			return true
+		}
+	}
+	return false
+}
 
 // build is one plan on its way through phase two.
 type build struct {
-	*Builder
-	root     *resolved.Visit
-	origins  map[*resolved.Visit]*resource.Origin // nil unless kustomize tracks origins
-	inputs   []string
-	warnings []error
-
-	generators map[*resolved.Visit][]*generator
-	jobs       []*generator // those that run another program
-	// partial marks the visits that a keyless build could not see all of.
-	partial map[*resolved.Visit]bool
-	// droppedVars refer to what a keyless build left out. Each has its warning.
-	droppedVars map[string]error
+	root   *resolved.Visit
+	strict bool
+	inputs []string
+	log    *report.Log
+	batch  *generate.Batch
+	recipe *assemble.Recipe
 }
 
-func (b *Builder) newBuild(plan *phase1.Plan) *build {
-	run := &build{
-		Builder: b, root: plan.Root,
-		inputs: slices.Clone(plan.Inputs), warnings: slices.Clone(plan.Warnings),
-		generators: map[*resolved.Visit][]*generator{}, partial: map[*resolved.Visit]bool{}, droppedVars: map[string]error{},
+// prepare finds every problem that can be known before a plugin starts.
+func (b *Builder) prepare(plan *phase1.Plan, o Options, origins origin.Origins) *build {
+	root := plan.Root
+	b.secrets.AddTree(root.Layer)
+	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(&b.secrets)}
+	run.log.Warnings = slices.Clone(plan.Warnings)
+	for _, problem := range root.Layer.BrokenFiles() {
+		run.log.Problem(root, problem)
 	}
-	b.secrets.addTree(plan.Root.Layer)
-	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
-		run.trackOrigins()
+	run.batch = generate.Prepare(root, generate.Options{
+		Plugins: o.plugins(), Helm: o.helm(), Keyless: o.Keyless, Runner: b.runner, Origins: origins, Print: o.Log,
+	}, run.log)
+	run.recipe = assemble.Prepare(root, assemble.Options{
+		Plugins: o.plugins(), Keyless: o.Keyless, Runner: b.runner, Origins: origins, Print: o.Log,
+		Reorder: o.Reorder, ManagedByLabel: o.ManagedByLabel, Trace: o.Trace,
+	}, run.log)
+	if run.batch.RunsPrograms() {
+		run.recipe.CheckPatches()
 	}
+	for _, program := range slices.Concat(run.batch.Programs, run.recipe.Programs) {
+		if root.Layer.Disk.CloneOf(program) == nil {
+			run.inputs = append(run.inputs, program)
+		}
+	}
+	slices.Sort(run.inputs)
+	run.inputs = slices.Compact(run.inputs)
 	return run
 }
 
-func (b *build) warn(warning error) { b.warnings = append(b.warnings, warning) }
+// generate runs the plugins and charts, if nothing is wrong so far.
+func (r *build) generate(ctx context.Context) error {
+	if err := errors.Join(r.log.Err(), r.failIfStrict()); err != nil {
+		return err
+	}
+	return r.batch.Run(ctx)
+}
 
 // failIfStrict turns the warnings so far into the build's error.
-func (b *build) failIfStrict() error {
-	if !b.options.Strict || len(b.warnings) == 0 {
+func (r *build) failIfStrict() error {
+	if !r.strict {
 		return nil
 	}
 	var problems []error
-	for _, warning := range diag.Split(b.warnings...) {
-		problems = append(problems, warning.WithNote("this warning fails the build because of --strict"))
-	}
-	b.warnings = nil
+	r.log.Warnings = slices.DeleteFunc(r.log.Warnings, func(warning error) bool {
+		if resolved.IsFault(warning) {
+			problems = append(problems, diag.At(diag.Pos{}, warning).WithNote("this warning fails the build because of --strict"))
+		}
+		return resolved.IsFault(warning)
+	})
 	return errors.Join(problems...)
 }
 
-func (b *build) execute(ctx context.Context, finish func(*lowering, context.Context) (resmap.ResMap, error)) (resmap.ResMap, error) {
-	if err := errors.Join(b.prepare(), b.failIfStrict()); err != nil {
-		return nil, err
-	}
-	if err := b.rehearse(ctx); err != nil {
-		return nil, err
-	}
-	if err := b.runJobs(ctx); err != nil {
-		return nil, err
-	}
-	defer kust.Hold(b.hasCustomSchema())()
-	earlier := len(b.warnings)
-	runKustomize := func(gatherAll bool) (resmap.ResMap, error) {
-		b.warnings = b.warnings[:earlier] // a run repeats the warnings of the one before
-		return finish(b.newLowering(gatherAll), ctx)
-	}
-	resources, err := runKustomize(false)
-	for errors.Is(err, errVarDropped) {
-		resources, err = runKustomize(false)
-	}
-	if _, collided := errors.AsType[*collisionError](err); collided {
-		// kustomize does not say where the two came from. Gathering every layer's entries as
-		// sources does, so that is worth a second run.
-		_, explained := runKustomize(true)
-		err = cmp.Or(explained, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(b.droppedVars)) {
-		b.warn(b.droppedVars[name])
-	}
-	return resources, b.failIfStrict()
-}
-
-func (b *build) hasCustomSchema() bool {
-	for l := range b.root.Layer.Below() {
-		if len(l.File.Plain.OpenAPI) > 0 {
-			return true
+func (r *build) misfits(output assemble.Output) []error {
+	misfits := make([]error, len(r.root.Assignments))
+	for i, a := range r.root.Assignments {
+		if a.HitsConfig || output.Assigned[i] || r.log.Incomplete[r.root] {
+			continue
 		}
-	}
-	return false
-}
-
-func (b *build) needsPlugin() bool {
-	for v := range b.root.All() {
-		if len(v.Charts) > 0 && !b.options.helm().Enabled || v.Unseen {
-			return true
+		var present []layer.ID
+		for c := range r.root.AllConfigs() {
+			present = append(present, c.ID)
 		}
-		for _, role := range layer.Roles {
-			if slices.ContainsFunc(v.Configs[role], func(c *resolved.Config) bool { return !c.Builtin() }) {
-				return true
-			}
+		for _, item := range output.Items {
+			present = append(present, resset.IDOf(item.Original()))
 		}
+		misfits[i] = a.FitsNothing(present)
 	}
-	return false
+	return misfits
 }

@@ -1,109 +1,132 @@
 package phase2
 
 import (
+	"bytes"
 	"errors"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/kust"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
-	"kgen/internal/resolved"
-	"kgen/internal/secret"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/overlay"
 )
 
-// collisionError is kustomize's refusal of two resources with one id.
-type collisionError struct{ error }
+// Explanation says where the values of one resource or config come from. It has *** for each
+// secret one. Fields may be added to it, but none is removed.
+type Explanation struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace,omitempty"`
+	// Role is "generator", "transformer" or "validator" for a config, and else empty.
+	Role string `json:"role,omitempty"`
 
-func (e *collisionError) Unwrap() error { return e.error }
+	// Without a pointer, Content is decoded JSON with json.Number for numbers, and SetAt maps the
+	// pointer of each of its scalars to the line that set it last.
+	Content map[string]any              `json:"content,omitempty"`
+	SetAt   map[string]overlay.Position `json:"setAt,omitempty"`
+	// With a pointer, Fields has each place that it names.
+	Fields []FieldHistory `json:"fields,omitempty"`
 
-// rename is a patch that changed a resource's id, which may be why two collide later.
-type rename struct {
-	pos      diag.Pos
-	from, to layer.ID
+	positioned value.Map
 }
 
-// transformerFields says which field of a kustomization configures each builtin transformer.
-var transformerFields = map[string][]string{
-	"NamespaceTransformer":    {"namespace"},
-	"PrefixTransformer":       {"namePrefix"},
-	"SuffixTransformer":       {"nameSuffix"},
-	"LabelTransformer":        {"labels", "commonLabels"},
-	"AnnotationsTransformer":  {"commonAnnotations"},
-	"ReplicaCountTransformer": {"replicas"},
-	"ImageTagTransformer":     {"images"},
-	"ReplacementTransformer":  {"replacements"},
+// FieldHistory is every value that a field has had, oldest first.
+type FieldHistory struct {
+	Pointer string        `json:"pointer"`
+	History []FieldChange `json:"history"`
 }
 
-// causeFields points at the field that other errors of kustomize's are about.
-var causeFields = []struct{ cause, field string }{
-	{"var ", "vars"}, {"fieldSpec", "configurations"}, {"fieldSpec", "crds"}, {"sortOptions", "sortOptions"},
-	{"OpenAPI", "openapi"}, {"invalid schema", "openapi"}, {"validator", "validators"},
-	{"plugin", "transformers"}, {"function", "transformers"},
-	{"ConfigMap", "configMapGenerator"}, {"Secret", "secretGenerator"},
-	{"KV pairs", "secretGenerator"}, {"KV pairs", "configMapGenerator"}, {"configmap", "configMapGenerator"},
+// FieldChange is one step that set or removed a field.
+type FieldChange struct {
+	Value   any              `json:"value"`
+	Removed bool             `json:"removed,omitempty"`
+	At      overlay.Position `json:"at"`
+	// Action is "resource", "patch", "replacement", "merge", a field such as "images", or the like.
+	Action string `json:"action"`
+	// Detail is a replacement's source, a generator's name, or the like.
+	Detail string `json:"detail,omitempty"`
 }
 
-// notFound matches the errors of builtin transformers that found no resource.
-var notFound = regexp.MustCompile(`nothing selected by|does not match a config with|no matches for`)
-
-// explain gives an error of kustomize's a position, and takes the secrets out of it.
-func (l *lowering) explain(failure kust.Failure) error {
-	v := l.root
-	for candidate := range l.root.All() {
-		if candidate.Layer.Dir == failure.Dir {
-			v = candidate
-			break
+// Explain answers a question of the form KIND[/NAME][:POINTER], in which NAME is any name that a
+// resource has had, or a config's. It needs Options.Trace.
+func (r *Result) Explain(question string) ([]Explanation, error) {
+	asked, err := jsonptr.ParseField(question)
+	if err != nil {
+		return nil, err
+	}
+	if r.Trace == nil {
+		return nil, errors.New("this result has no trace: build it with Options.Trace")
+	}
+	subjects, err := r.Trace.Find(asked.Kind, asked.Name)
+	if err != nil {
+		return nil, err
+	}
+	var all []Explanation
+	for _, subject := range subjects {
+		e, err := explain(r.Trace, subject, asked.Pointer)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, e)
 	}
-	if failure.Transformer == "" {
-		if broken := v.Layer.BrokenFiles(); len(broken) > 0 {
-			return errors.Join(broken...)
-		}
+	all = slices.DeleteFunc(all, func(e Explanation) bool { return e.Content == nil && e.Fields == nil })
+	if len(all) == 0 {
+		whole := jsonptr.Field{Kind: asked.Kind, Name: asked.Name}
+		return nil, diag.Errorf(diag.Pos{}, "%s has never had %s", whole, asked.Pointer).WithHint("explain %s shows its fields", whole)
 	}
-	for _, r := range failure.Resources { // a transformer plugin may have added Secrets
-		l.secrets.AddResource(&r.RNode)
-	}
-	cause := l.scrub(failure.Cause)
-	problem := diag.Errorf(blame(v, failure), "%s", cause).WithHint("kustomize refuses this; correct the kustomization or the resource that it names")
-	switch {
-	case strings.Contains(cause, "already registered id"):
-		for _, r := range l.renames {
-			if strings.Contains(cause, r.to.Kind+".") && strings.Contains(cause, r.to.Name) {
-				problem.Pos = r.pos
-				problem = problem.WithNote("this patch turns %s into %s", r.from, r.to)
-			}
-		}
-		return &collisionError{v.Locate(problem.WithHint("two resources end up with one id; check the patches and transformers that rename them"))}
-	case l.incomplete[l.root] && l.dropVar(failure.Cause, problem):
-		return errVarDropped
-	case failure.Transformer != "" && notFound.MatchString(cause):
-		l.report(v, l.missed(v, problem.WithHint("correct the name; the resource must be in or below this layer")))
-		return nil
-	}
-	return v.Locate(problem)
+	return all, nil
 }
 
-func blame(v *resolved.Visit, failure kust.Failure) diag.Pos {
-	fields := slices.Clone(transformerFields[failure.Transformer])
-	for _, known := range causeFields {
-		if failure.Transformer == "" && strings.Contains(failure.Cause, known.cause) {
-			fields = append(fields, known.field)
-		}
+func explain(build *trace.Build, subject *trace.Resource, pointer jsonptr.Pointer) (Explanation, error) {
+	id := subject.ShownID()
+	e := Explanation{APIVersion: id.APIVersion, Kind: id.Kind, Name: id.Name, Namespace: id.Namespace, Role: string(subject.Role)}
+	if len(pointer) == 0 {
+		e.positioned = build.Shown(subject.Value).(value.Map)
+		e.Content, e.SetAt = value.Bare(e.positioned).(value.Map), value.Positions(e.positioned)
+		return e, nil
+	}
+	fields, err := subject.Fields(pointer)
+	if err != nil {
+		return e, diag.Errorf(diag.Pos{}, "cannot follow %s in %s: %s", pointer, id, diag.At(diag.Pos{}, err).Message).WithHint("correct the pointer")
 	}
 	for _, field := range fields {
-		if node, pos := v.Layer.File.Node(field); node != nil {
-			return pos
+		shown := FieldHistory{Pointer: field.At.String()}
+		for _, c := range field.Changes {
+			shown.History = append(shown.History, FieldChange{
+				Value: value.Bare(build.Shown(c.Value)), Removed: c.Value == nil, At: c.Pos, Action: c.Step.Action, Detail: c.Step.Detail,
+			})
 		}
+		e.Fields = append(e.Fields, shown)
 	}
-	for _, c := range v.Configs[layer.Transformer] {
-		if c.Kind == failure.Transformer || strings.Contains(failure.Cause, c.Kind) {
-			return c.Pos
-		}
-	}
-	return v.Layer.File.Pos()
+	return e, nil
 }
 
-// scrub makes text from kustomize or Helm safe to show.
-func (b *build) scrub(text string) string { return b.Mask(secret.WithoutDumps(text)) }
+// Text returns the content as YAML with each position as a comment, or a table for each of Fields.
+func (e Explanation) Text() ([]byte, error) {
+	if e.positioned != nil {
+		text, err := yaml.String(value.Annotated(e.positioned))
+		return []byte(text), err
+	}
+	var text bytes.Buffer
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, field := range e.Fields {
+		_, _ = fmt.Fprintln(table, layer.ID{Kind: e.Kind, Name: e.Name, Namespace: e.Namespace}, field.Pointer)
+		for _, c := range field.History {
+			shown := string(value.JSON(c.Value))
+			if c.Removed {
+				shown = "(removed)"
+			}
+			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", c.At, strings.TrimSpace(c.Action+" "+c.Detail), shown)
+		}
+	}
+	err := table.Flush()
+	return text.Bytes(), err
+}

@@ -24,14 +24,17 @@ type Options struct {
 
 	// Jobs is how many plugins may run at once, over all builds. Zero means 16.
 	Jobs int
-	// Timeout limits each run of a generator plugin or Helm. Zero means no limit.
+	// Timeout limits each run of a plugin or Helm. Zero means no limit.
 	Timeout time.Duration
 	// Strict makes warnings fail the build.
 	Strict bool
 	// Keyless runs no plugin, and gives SOPS-encrypted values placeholders.
 	Keyless bool
+	// Trace records where each value comes from, for Result.Explain.
+	Trace bool
 
-	// Log, if set, gets what functions print to their standard error, with secrets masked.
+	// Log, if set, gets what functions print to their standard error, with secrets masked, and
+	// kustomize's notices.
 	Log func(text string)
 	// Progress, if set, is told whenever a plugin is queued or ends.
 	Progress func(done, total int)
@@ -52,18 +55,4 @@ func (o Options) helm() types.HelmConfig {
 	helm.Enabled = helm.Enabled || o.plugins().Enabled
 	helm.Command = cmp.Or(helm.Command, "helm")
 	return helm
-}
-
-func (o Options) krusty(unrestricted bool) krusty.Options {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = cmp.Or(o.Reorder, krusty.ReorderOptionUnspecified)
-	options.AddManagedbyLabel = o.ManagedByLabel
-	if unrestricted {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
-	if o.plugins().Enabled && !o.Keyless {
-		options.PluginConfig = types.MakePluginConfig(types.PluginRestrictionsNone, types.BploUseStaticallyLinked)
-		options.PluginConfig.FnpLoadingOptions = o.Functions
-	}
-	return *options
 }

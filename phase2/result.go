@@ -2,16 +2,20 @@ package phase2
 
 import (
 	"bytes"
-	"runtime"
+	"cmp"
 	"slices"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/layer"
+	"kgen/internal/parallel"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/phase2/internal/assemble"
+	"kgen/phase2/internal/resset"
 )
 
 // Result is a finished build.
@@ -23,53 +27,45 @@ type Result struct {
 	Warnings []error
 	// Sensitive is set if the resources include a Secret or anything from a generator plugin or a chart.
 	Sensitive bool
+	// Misfits has, for each of overlay.Options.Set, an error if it fitted nothing here, and else
+	// nil. That does not fail the build, since it may fit another tree.
+	Misfits []error
+	// Trace is for kgen's other packages, and nil without Options.Trace. Its type may change in any release.
+	Trace *trace.Build
 
-	root *layer.Layer
+	items []*resset.Item
+}
+
+// asResMap returns kustomize's own kind of ResMap. Appending to one takes quadratic time, but a
+// filter may fill it at once.
+func asResMap(items []*resset.Item) resmap.ResMap {
+	nodes := make([]*yaml.RNode, len(items))
+	for i, item := range items {
+		nodes[i] = &item.RNode
+	}
+	resources := resmap.New()
+	_ = resources.ApplyFilter(kio.FilterFunc(func([]*yaml.RNode) ([]*yaml.RNode, error) { return nodes, nil }))
+	return resources
 }
 
 // YAML prints the resources as kustomize does. Unlike that of Resources.AsYaml, its error shows no values.
 func (r *Result) YAML() ([]byte, error) {
 	resources := r.Resources.Resources()
-	docs := make([][]byte, len(resources))
-	var printers errgroup.Group
-	printers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, resource := range resources {
-		printers.Go(func() (err error) {
-			defer diag.Recover(r.root.File.Pos(), &err)
-			docs[i], err = resource.AsYAML()
-			return err
-		})
+	docs, errs := make([][]byte, len(resources)), make([]error, len(resources))
+	parallel.Each(resources, func(i int, resource *resource.Resource) { docs[i], errs[i] = r.print(resource) })
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
-	if printers.Wait() == nil {
-		return bytes.Join(docs, []byte("---\n")), nil
-	}
-	id := layer.IDOf(&resources[slices.IndexFunc(docs, func(doc []byte) bool { return doc == nil })].RNode)
-	for _, doc := range (layer.Entry{Layer: r.root}).Documents() {
-		if key, why := badKey(doc.Node.YNode()); key != nil && doc.Node.GetKind() == id.Kind && strings.Contains(id.Name, doc.Node.GetName()) {
-			return nil, diag.Errorf(doc.Text.At(key.Line), "%s cannot be printed: the key %q %s", id, key.Value, why).
-				WithHint("keys must be unique strings; put a number in quotes")
-		}
-	}
-	return nil, diag.Errorf(r.root.File.Pos(), "%s cannot be printed: it is not valid JSON data", id).
-		WithHint("look in what generates or changes it for a duplicate key, .nan, or a replacement that puts text in a number")
+	return bytes.Join(docs, []byte("---\n")), nil
 }
 
-// badKey finds a key that YAML allows and JSON does not.
-func badKey(node *yaml.Node) (key *yaml.Node, why string) {
-	seen := map[string]bool{}
-	for i, child := range node.Content {
-		switch isKey := node.Kind == yaml.MappingNode && i%2 == 0; {
-		case isKey && seen[child.Value]:
-			return child, "appears twice"
-		case isKey && child.ShortTag() != yaml.NodeTagString:
-			return child, "is not a string"
-		case isKey:
-			seen[child.Value] = true
-		default:
-			if key, why = badKey(child); key != nil {
-				return key, why
-			}
-		}
+func (r *Result) print(resource *resource.Resource) (doc []byte, err error) {
+	defer diag.Recover(diag.Pos{}, &err)
+	if doc, err = value.Manifest(&resource.RNode); err == nil {
+		return doc, nil
 	}
-	return nil, ""
+	if i := slices.IndexFunc(r.items, func(item *resset.Item) bool { return item.YNode() == resource.YNode() }); i >= 0 {
+		return nil, assemble.Unprintable(r.items[i])
+	}
+	return nil, assemble.Unprintable(resset.NewItem(resource, diag.Pos{}))
 }

@@ -21,7 +21,7 @@ func newApp(c *console) *cli.App {
   kgen plan --format tree overlays/prod
   kgen diff --keyless --ref main ./...`,
 		Commands: []*cli.Command{
-			buildCommand(c), planCommand(c), prepareCommand(c), execCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
+			buildCommand(c), planCommand(c), explainCommand(c), prepareCommand(c), execCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
 			editCommand(), versionCommand(), completionCommand(),
 		},
 		Writer:                    os.Stdout,

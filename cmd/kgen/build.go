@@ -11,6 +11,7 @@ import (
 
 	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
+	"kgen/internal/remote"
 )
 
 func buildCommand(c *console) *cli.Command {
@@ -49,7 +50,7 @@ func runBuild(s *session, cmd *cli.Context) error {
 }
 
 func (s *session) buildOne(target, out string) error {
-	result, err := s.build(target)
+	result, err := s.buildOnly(target)
 	if err != nil {
 		return err
 	}
@@ -83,6 +84,9 @@ func (s *session) buildMany(targets []string, out string) error {
 		}
 		writer[files[i].Path] = target
 	}
+	if err := s.refuseMisfits(targets); err != nil {
+		return err
+	}
 	errs := s.each(targets, func(i int, target string) error {
 		result, err := s.build(target)
 		files[i].Content, files[i].Private, inputs[i] = result.manifests, result.Sensitive, result.Inputs
@@ -90,6 +94,9 @@ func (s *session) buildMany(targets []string, out string) error {
 	})
 	if summary := summarize(targets, errs); summary != nil {
 		return errors.Join(errors.Join(errs...), summary)
+	}
+	if err := s.misfits.err(); err != nil {
+		return err
 	}
 	return output.WriteAll(files, slices.Sorted(slices.Values(slices.Concat(inputs...))))
 }
@@ -102,7 +109,7 @@ func outputName(target string) string {
 	}
 	parts := strings.FieldsFunc(filepath.ToSlash(filepath.Clean(target)), func(r rune) bool { return strings.ContainsRune("/:?", r) })
 	parts = slices.DeleteFunc(parts, func(part string) bool {
-		return part == "." || part == ".." || strings.Contains(part, "@") && files.IsRepo(target)
+		return part == "." || part == ".." || strings.Contains(part, "@") && remote.IsRepo(target)
 	})
 	if len(parts) == 0 {
 		return filepath.Base(output.Resolve(target)) + ".yaml"

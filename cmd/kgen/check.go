@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"kgen/cmd/kgen/internal/output"
+	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/remote"
+	"kgen/internal/resolved"
+	"kgen/overlay"
 	"kgen/phase2"
 )
 
@@ -20,37 +24,96 @@ func checkCommand(c *console) *cli.Command {
 		Name:      "check",
 		Usage:     "Report every problem in the targets that a change affects; needs no key or plugin",
 		ArgsUsage: "[PATH...]",
-		Description: `Makes a keyless build of each directory, and of each target in ./... that reads one of the files. A file that no target reads has the other kustomizations that read it checked. With no PATH, it checks every target.
+		Description: `Makes a keyless build of each directory, and of each target in ./... that reads one of the files. A file that no target reads has the other kustomizations that read it checked. With no PATH, it checks every target. Its rules then warn of what would build but break in the cluster.
 
 Examples:
   kgen check
   kgen check base/deployment.yaml
   kgen check --format github`,
 		Flags: buildFlags(
-			formatFlag("text", "github"),
+			formatFlag("text", "github", "json"),
+			&cli.StringSliceFlag{Name: "ignore", Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", ")},
 			&cli.BoolFlag{Name: "staged", DisableDefaultText: true, Usage: "add the files that the next commit changes, renames or deletes"},
 		),
-		Action: withSession(c, func(o *phase2.Options) { o.Keyless = true }, runCheck),
+		Action: withSession(c, func(reading *overlay.Options, building *phase2.Options) {
+			reading.SkipUnfetched, building.Keyless, building.Trace = true, true, true
+			building.Strict = false // check applies it, so that a warning does not hide what the rules would find
+		}, runCheck),
 	}
 }
 
 func runCheck(s *session, cmd *cli.Context) error {
 	tuneForManyTargets()
+	ignored, err := s.ignoredRules(cmd.StringSlice("ignore"))
+	if err != nil {
+		return err
+	}
 	targets, err := s.targetsToCheck(arguments(cmd), cmd.Bool("staged"))
 	if err != nil {
 		return err
 	}
 	warnings := make([][]error, len(targets))
-	errs := s.each(targets, func(i int, target string) error {
-		result, err := s.buildQuietly(target)
-		warnings[i] = result.Warnings
+	errs := s.each(targets, func(i int, target string) (err error) {
+		warnings[i], err = s.check(target, ignored(target))
 		return err
 	})
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	s.report(cmd.String("format"), targets, errs, slices.Concat(warnings...))
-	return errors.Join(s.refusal(), summarize(targets, errs))
+	if err := s.report(cmd.String("format"), problemsOf(targets, errs, warnings)); err != nil {
+		return err
+	}
+	if summary := summarize(targets, errs); summary != nil {
+		return errors.Join(s.refusal(), summary)
+	}
+	return errors.Join(s.refusal(), s.misfits.err())
+}
+
+// check builds one target, and applies the rules to it.
+func (s *session) check(target string, ignored []string) (warnings []error, err error) {
+	b, err := s.buildQuietly(target)
+	warnings = b.Warnings
+	if err == nil {
+		warnings = append(warnings, rules.Check(b.Trace, ignored)...)
+	}
+	problems := []error{err, rules.Unencrypted(configsOf(b.plan))}
+	warnings = slices.DeleteFunc(warnings, func(warning error) bool {
+		fails := s.strict && resolved.IsFault(warning)
+		if fails {
+			problems = append(problems, becauseOfStrict(warning))
+		}
+		return fails
+	})
+	return warnings, errors.Join(problems...)
+}
+
+// ignoredRules returns what tells the rules that are off for a target, by --ignore or the settings.
+func (s *session) ignoredRules(flags []string) (func(target string) []string, error) {
+	chooser, err := s.workspace()
+	if err != nil {
+		return nil, err
+	}
+	everywhere := splitAt(strings.Join(flags, ","), ", ")
+	for _, name := range everywhere {
+		if err := rules.CheckName(name); err != nil {
+			return nil, exitError{exitUsage, err}
+		}
+	}
+	settings := chooser.Settings
+	for _, entry := range settings.CheckIgnore {
+		if err := rules.CheckName(entry.Rule); err != nil {
+			return nil, diag.At(entry.Pos, err)
+		}
+	}
+	return func(target string) []string {
+		ignored := slices.Clone(everywhere)
+		for _, entry := range settings.CheckIgnore {
+			if entry.Targets == nil || settings.Matches(entry.Targets, target) {
+				ignored = append(ignored, entry.Rule)
+			}
+		}
+		return ignored
+	}, nil
 }
 
 func (s *session) targetsToCheck(args []string, staged bool) ([]string, error) {
@@ -97,7 +160,7 @@ func namesTarget(arg string) bool {
 		return info.IsDir()
 	}
 	_, isPattern := workspace.CutPattern(arg)
-	return isPattern || files.IsRepo(arg)
+	return isPattern || remote.IsRepo(arg)
 }
 
 // warnOfMistypedPaths keeps a mistyped call from passing unnoticed for good.
@@ -110,27 +173,5 @@ func (s *session) warnOfMistypedPaths(unread, fromGit []string) {
 		if _, err := os.Lstat(path); err != nil && !knownToGit[output.Resolve(path)] {
 			s.warnOfChoice(fmt.Errorf("%s does not exist, and no target reads it", path))
 		}
-	}
-}
-
-func (s *session) report(format string, targets []string, errs, warnings []error) {
-	var placed []error
-	for i, err := range errs {
-		for _, problem := range diag.Split(err) {
-			placed = append(placed, diag.At(diag.Pos{File: targets[i]}, problem))
-		}
-	}
-	if format != "github" {
-		s.console.printWarnings(warnings)
-		for _, problem := range diag.Split(placed...) {
-			fmt.Println(problem)
-		}
-		return
-	}
-	for _, warning := range diag.Split(warnings...) {
-		fmt.Println(githubAnnotation("warning", warning))
-	}
-	for _, problem := range diag.Split(placed...) {
-		fmt.Println(githubAnnotation("error", problem))
 	}
 }

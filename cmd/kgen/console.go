@@ -21,7 +21,7 @@ type console struct {
 
 	mu       sync.Mutex
 	said     map[string]bool
-	progress [2]string   // of targets, and of plugins
+	progress [len(progressLabels)]string
 	child    *os.Process // of kgen exec
 }
 
@@ -78,10 +78,11 @@ func (c *console) printWarnings(warnings []error) {
 // The parts of the progress line.
 const (
 	targetProgress = iota
+	fetchProgress
 	pluginProgress
 )
 
-var progressLabels = [...]string{targetProgress: "building targets", pluginProgress: "running generators"}
+var progressLabels = [...]string{targetProgress: "building targets", fetchProgress: "fetching", pluginProgress: "running generators"}
 
 func (c *console) showProgress(part, done, total int) {
 	if !c.terminal {
@@ -100,8 +101,8 @@ func (c *console) showProgress(part, done, total int) {
 func (c *console) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.progress != [2]string{} {
-		c.progress = [2]string{}
+	if c.progress != [len(progressLabels)]string{} {
+		c.progress = [len(progressLabels)]string{}
 		c.write("")
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -34,7 +35,7 @@ Examples:
 			&cli.StringFlag{Name: "ref", Usage: "compare each target as it was at the git revision `REV` with what it is now"},
 			&cli.StringSliceFlag{Name: "ignore", KeepSpace: true, Usage: "leave out `KIND[/NAME][:POINTER]`, in which * stands for any text"},
 		),
-		Action: withSession(c, nil, func(s *session, cmd *cli.Context) error {
+		Action: withSession(c, withTrace, func(s *session, cmd *cli.Context) error {
 			err := runDiff(s, cmd)
 			if _, hasStatus := errors.AsType[exitError](err); err != nil && !hasStatus {
 				return exitError{exitTrouble, err}
@@ -96,18 +97,21 @@ func (s *session) diffDirectories(dirs []string, ignore []jsonptr.Field) ([]diff
 	if len(dirs) != 2 || slices.Contains(dirs, "") {
 		return nil, usageErrorf("diff needs two directories, or --ref REV and its targets")
 	}
+	if err := s.refuseMisfits(dirs); err != nil {
+		return nil, err
+	}
 	var sides [2]*built
 	errs := s.each(dirs, func(i int, dir string) error {
 		result, err := s.build(dir)
 		sides[i] = &result
 		return err
 	})
-	if err := errors.Join(errs...); err != nil {
+	if err := cmp.Or(errors.Join(errs...), s.misfits.err()); err != nil {
 		return nil, err
 	}
-	differences, err := s.compare(sides[0], sides[1], ignore)
+	differences := s.compare(sides[0], sides[1], ignore)
 	if len(differences) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	return []diff.Target{{Status: diff.TargetChanged, Differences: differences}}, nil
 }

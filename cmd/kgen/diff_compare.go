@@ -6,58 +6,81 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"kgen/cmd/kgen/internal/diff"
 	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/resolved"
+	"kgen/internal/sops"
+	"kgen/internal/trace"
+	"kgen/internal/value"
 )
 
 // compare takes nil for a side that is empty.
-func (s *session) compare(before, after *built, ignore []jsonptr.Field) ([]diff.Difference, error) {
+func (s *session) compare(before, after *built, ignore []jsonptr.Field) []diff.Difference {
 	var sides [2]diff.Build
+	secretKeys := map[string]bool{}
 	for i, b := range []*built{before, after} {
-		if b == nil {
-			continue
-		}
-		configs, err := notRun(*b, s.building)
-		if err != nil {
-			return nil, err
-		}
-		for _, config := range configs {
-			sides[i].Configs = append(sides[i].Configs, withFiles(config))
+		if b != nil {
+			sides[i] = sideOf(b.Trace)
+			maps.Copy(secretKeys, b.Trace.SecretKeys)
 		}
 	}
-	secretKey, err := s.markSecrets([2]*built{before, after}, &sides)
-	if err != nil {
-		return nil, err
+	return diff.Compare(sides[0], sides[1], diff.Options{Ignore: ignore, SecretKey: func(key string) bool { return secretKeys[key] }})
+}
+
+func sideOf(build *trace.Build) (side diff.Build) {
+	for _, r := range build.Resources {
+		compared := diff.Resource{Content: withSecretsWrapped(r.Value)}
+		for _, id := range r.IDs {
+			compared.Names = append(compared.Names, id.Name)
+		}
+		side.Resources = append(side.Resources, compared)
 	}
-	return diff.Compare(sides[0], sides[1], diff.Options{Ignore: ignore, SecretKey: secretKey}), nil
+	for c := range build.Root.AllConfigs() {
+		// Placeholders show the Secrets in an unknown plugin's files, but not what else it would do.
+		if slices.Contains(build.NotRun, c) || build.Keyless && isUnknownPlugin(c) {
+			side.Configs = append(side.Configs, withFiles(c))
+		}
+	}
+	return side
+}
+
+func withSecretsWrapped(content value.Map) value.Map {
+	return value.MapScalars(content, func(_ string, s value.Scalar) any {
+		if s.Secret || sops.HoldsCiphertext([]byte(s.Text())) {
+			return diff.Secret{Value: s.Value}
+		}
+		return s.Value
+	}).(value.Map)
 }
 
 // filesField is added to a config that did not run, so that a change in a file that it names shows.
 const filesField = "kgen/files"
 
-func withFiles(config planConfig) diff.Resource {
-	inputs := config.inputs
-	if config.chart != nil && config.chart.Repo == "" { // one with a repo may be pulled on one side only
-		inputs = append([]string{config.chart.Dir}, inputs...)
-	}
+func withFiles(c *resolved.Config) diff.Resource {
 	digests := map[string]any{}
-	for _, input := range inputs {
-		addDigests(digests, input, config.dir)
+	if c.Chart != nil && c.Chart.Repo == "" { // one with a repo may be pulled on one side only
+		addDigests(digests, c.Chart.Dir(), c.Dir)
 	}
-	content := maps.Clone(config.Content)
+	for _, input := range c.Inputs {
+		if c.Chart == nil || input.Field != "chartHome" {
+			addDigests(digests, input.Abs(), c.Dir)
+		}
+	}
+	content := withSecretsWrapped(c.Value)
 	if len(digests) > 0 {
 		content[filesField] = digests
 	}
-	return diff.Resource{Content: content, Names: []string{config.Name}}
+	return diff.Resource{Content: content, Names: []string{c.Name}}
 }
 
 // addDigests adds each file in or below input, by its path from dir. A digest is secret, since it
 // would let anyone test a guess at the content.
 func addDigests(digests map[string]any, input, dir string) {
-	disk, top := files.NewDisk(true), output.Resolve(input)
+	disk, top := files.NewDisk(true, nil), output.Resolve(input)
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && entry.Name() == ".git" {
 			return fs.SkipDir

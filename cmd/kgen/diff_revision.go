@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"kgen/cmd/kgen/internal/diff"
@@ -12,7 +12,6 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
-	"kgen/phase1"
 )
 
 // diffRevision returns the targets that differ. With an error, it still has those that it could compare.
@@ -39,7 +38,7 @@ func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Fiel
 	if err != nil {
 		return nil, err
 	}
-	if runsHelm(s.building) {
+	if o := s.building; o.Helm.Enabled || o.EnablePlugins || o.Functions.EnableExec {
 		s.reuseCharts(chooser, revision, changed)
 	}
 
@@ -56,27 +55,10 @@ func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Fiel
 			targets = append(targets, target)
 		}
 	}
-	if !many && errs[0] != nil {
-		return nil, errs[0]
+	if !many && cmp.Or(errs[0], s.misfits.err()) != nil { // of many, --set may be for one that has not changed
+		return nil, cmp.Or(errs[0], s.misfits.err())
 	}
 	return targets, errors.Join(errors.Join(errs...), summarize(names, errs))
-}
-
-// pluginDirectories returns where a plan's plugins run, since they may read any file there.
-func pluginDirectories(plan *phase1.Plan) (dirs []string) {
-	configs, _ := configsOf(plan)
-	for _, config := range configs {
-		if config.isUnknownPlugin() {
-			dirs = append(dirs, config.dir)
-		}
-	}
-	return dirs
-}
-
-// readsOnlyInputs is false with a chart or an unknown plugin, for which it matters which other files exist.
-func readsOnlyInputs(plan *phase1.Plan) bool {
-	configs, err := configsOf(plan)
-	return err == nil && !slices.ContainsFunc(configs, func(c planConfig) bool { return c.chart != nil || c.isUnknownPlugin() })
 }
 
 // reuseCharts must come before the builds, which may be halfway through a pull.
@@ -94,18 +76,6 @@ func (s *session) reuseCharts(chooser *workspace.Workspace, revision *workspace.
 	for _, chart := range chartsOf(chooser.Plans(s.ctx, olds)) {
 		revision.ReuseChart(s.ctx, chart, current)
 	}
-}
-
-func chartsOf(plans []*phase1.Plan) (charts []workspace.Chart) {
-	for _, plan := range plans {
-		configs, _ := configsOf(plan)
-		for _, config := range configs {
-			if config.chart != nil {
-				charts = append(charts, *config.chart)
-			}
-		}
-	}
-	return charts
 }
 
 // builtSides are a target's two builds. A side that lacks the target has neither a build nor an error.
@@ -157,10 +127,7 @@ func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignor
 		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(headlines(b.beforeErr), revision))
 		return target, nil //nolint:nilerr // an old side that fails is a difference
 	}
-	var err error
-	if target.Differences, err = s.compare(b.before, b.after, ignore); err != nil {
-		return diff.Target{Status: diff.TargetFailed, Note: headlines(err)}, err
-	}
+	target.Differences = s.compare(b.before, b.after, ignore)
 	return target, nil
 }
 
@@ -176,6 +143,6 @@ func headlines(err error) string {
 // atRevision spells the exported paths in text as git does: REV:path.
 func atRevision(text string, revision *workspace.Revision) string {
 	const separator = string(filepath.Separator)
-	shown, prefix := files.NewDisk(false).Name(revision.Dir), revision.Name+":"
+	shown, prefix := files.NewDisk(false, nil).Name(revision.Dir), revision.Name+":"
 	return strings.NewReplacer(shown+separator, prefix, revision.Dir+separator, prefix).Replace(text)
 }

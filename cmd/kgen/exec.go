@@ -44,7 +44,7 @@ func runExec(s *session, cmd *cli.Context) error {
 	if _, err := exec.LookPath(args[split+1]); err != nil {
 		return exitError{exitNotFound, diag.Errorf(diag.Pos{}, "cannot run %q: %v", args[split+1], errors.Unwrap(err)).WithHint("install it, or correct the command")}
 	}
-	scratch, err := os.MkdirTemp("", "kgen-exec-")
+	scratch, err := proc.TempDir("kgen-exec-")
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kgen/internal/remote"
 	"kgen/overlay"
 	"kgen/phase2"
 )
@@ -23,9 +24,11 @@ func buildFlags(own ...cli.Flag) []cli.Flag {
 	}
 	return append(own,
 		&cli.IntFlag{Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 16, Usage: "run up to `N` plugins at once"},
-		&cli.DurationFlag{Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute, Usage: "stop a generator after `DURATION`; 0 for never"},
+		&cli.DurationFlag{Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute, Usage: "stop a plugin, Helm or a fetch after `DURATION`; 0 for never"},
 		on(kgen, "strict", "fail on warnings"),
 		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values"),
+		&cli.StringSliceFlag{Category: kgen, Name: "set", EnvVars: variable("set"), KeepSpace: true, Usage: "as a last patch, set `KIND[/NAME]:POINTER=VALUE` in configs, charts and resources"},
+		choiceFlag{&cli.StringFlag{Category: kgen, Name: "fetch", EnvVars: variable("fetch"), Value: fetchPolicies[0], Usage: "fetch remote bases, files and charts `WHEN`: always, missing from the cache, or never"}, fetchPolicies},
 		&cli.StringSliceFlag{Category: kgen, Name: "on-collision", EnvVars: variable("on-collision"), Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind="},
 		choiceFlag{&cli.StringFlag{Category: kgen, Name: "load-restrictor", EnvVars: variable("load-restrictor"), Value: types.LoadRestrictionsRootOnly.String(), Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory"}, loadRestrictors},
 
@@ -49,7 +52,10 @@ func buildFlags(own ...cli.Flag) []cli.Flag {
 	)
 }
 
-var loadRestrictors = []string{types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String()}
+var (
+	loadRestrictors = []string{types.LoadRestrictionsRootOnly.String(), types.LoadRestrictionsNone.String()}
+	fetchPolicies   = []string{string(remote.Always), string(remote.Missing), string(remote.Never)}
+)
 
 // variable names the one that stands in for a flag, such as KGEN_ENABLE_EXEC.
 func variable(flag string) []string {
@@ -99,6 +105,9 @@ func readOptions(cmd *cli.Context) (reading overlay.Options, building phase2.Opt
 	if err := oneOf(cmd, "load-restrictor", loadRestrictors...); err != nil {
 		return reading, building, err
 	}
+	if err := oneOf(cmd, "fetch", fetchPolicies...); err != nil {
+		return reading, building, err
+	}
 	if err := oneOf(cmd, "reorder", string(krusty.ReorderOptionLegacy), string(krusty.ReorderOptionNone)); err != nil {
 		return reading, building, err
 	}
@@ -108,6 +117,9 @@ func readOptions(cmd *cli.Context) (reading overlay.Options, building phase2.Opt
 	reading = overlay.Options{
 		Unrestricted: cmd.String("load-restrictor") == types.LoadRestrictionsNone.String(),
 		OnCollision:  splitAt(strings.Join(cmd.StringSlice("on-collision"), ","), ", \n"),
+		Set:          repeated(cmd, "set", "\n"),
+		Fetch:        cmd.String("fetch"),
+		FetchTimeout: cmd.Duration("timeout"),
 	}
 	return reading, phase2.Options{
 		EnablePlugins: cmd.Bool("enable-alpha-plugins"),

@@ -12,8 +12,8 @@ import (
 
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
-	"kgen/internal/files"
 	"kgen/internal/layer"
+	"kgen/internal/resolved"
 	"kgen/internal/sops"
 )
 
@@ -63,7 +63,7 @@ func runList(s *session, cmd *cli.Context) error {
 			text = fmt.Appendln(text, target)
 		}
 	}
-	if err := errors.Join(err, s.refusal(), s.ctx.Err()); err != nil {
+	if err := errors.Join(err, s.refusal(), s.misfits.err(), s.ctx.Err()); err != nil {
 		return err
 	}
 	_, err = os.Stdout.Write(text)
@@ -121,25 +121,24 @@ func (s *session) describe(target string) (listedTarget, error) {
 	if err != nil {
 		return listed, err
 	}
-	configs, err := configsOf(plan)
-	for _, config := range configs {
+	s.misfits.note(plan.Misfits)
+	for config := range plan.Root.AllConfigs() {
 		if config.Role == layer.Generator {
 			listed.Generators = append(listed.Generators, config.ID)
 		}
 		if !config.Builtin() { // a builtin passes an encrypted file on as it is
-			listed.Recipients = append(listed.Recipients, recipientsOf(config.inputs)...)
+			listed.Recipients = append(listed.Recipients, recipientsOf(config.Inputs)...)
 		}
 	}
 	slices.Sort(listed.Recipients)
 	listed.Recipients = slices.Compact(listed.Recipients)
-	return listed, err
+	return listed, nil
 }
 
-func recipientsOf(paths []string) (recipients []string) {
-	disk := files.NewDisk(true)
-	for _, path := range paths {
-		if content, err := disk.ReadFile(path); err == nil { // or it is a folder
-			recipients = append(recipients, sops.Recipients(files.Text{Start: diag.Pos{File: path, Line: 1}, Bytes: content})...)
+func recipientsOf(inputs []resolved.Input) (recipients []string) {
+	for _, input := range inputs {
+		if text, err := input.Text(); err == nil { // or it is a folder
+			recipients = append(recipients, sops.Recipients(text)...)
 		}
 	}
 	return recipients

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kgen/internal/proc"
+	"kgen/internal/schema"
 )
 
 const (
@@ -27,6 +28,7 @@ func main() { os.Exit(run(os.Args)) }
 
 func run(args []string) int {
 	tuneGC()
+	schema.UseCompact()
 	log.SetFlags(0) // kustomize's library logs its notices
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)

@@ -2,11 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"kgen/internal/resolved"
 
 	"github.com/urfave/cli/v2"
 )
@@ -42,7 +45,7 @@ func runPlan(s *session, cmd *cli.Context) error {
 		}
 		text, err = joinPlans(targets, texts, format)
 	}
-	if err != nil {
+	if err := cmp.Or(err, s.misfits.err()); err != nil {
 		return err
 	}
 	_, err = os.Stdout.Write(text)
@@ -51,10 +54,13 @@ func runPlan(s *session, cmd *cli.Context) error {
 
 func (s *session) printPlan(target, format string) ([]byte, error) {
 	_, plan, err := s.plan(target)
-	if s.strict {
-		err = errors.Join(err, errors.Join(plan.Warnings...))
-	} else {
-		s.console.printWarnings(plan.Warnings)
+	s.misfits.note(plan.Misfits)
+	for _, warning := range plan.Warnings {
+		if s.strict && resolved.IsFault(warning) {
+			err = errors.Join(err, warning)
+		} else {
+			s.console.printWarnings([]error{warning})
+		}
 	}
 	switch {
 	case err != nil:

@@ -53,7 +53,7 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	}
 	// Dated from the start, the result is out of date if an input changes during the build.
 	started := time.Now()
-	result, err := s.build(target)
+	result, err := s.buildOnly(target)
 	if err != nil {
 		return err
 	}

@@ -25,26 +25,28 @@ type session struct {
 	reader   *overlay.Reader
 	builder  *phase2.Builder
 	strict   bool // even where the builder is not
+	misfits  misfits
 
 	chooser  *workspace.Workspace // nil until a command needs it
 	refusals []error              // what --strict made of the warnings about the choice of targets
 }
 
 // withSession makes a command's action. adjust, if not nil, has the last word on the options.
-func withSession(c *console, adjust func(*phase2.Options), action func(*session, *cli.Context) error) cli.ActionFunc {
+func withSession(c *console, adjust func(*overlay.Options, *phase2.Options), action func(*session, *cli.Context) error) cli.ActionFunc {
 	return func(cmd *cli.Context) error {
 		reading, building, err := readOptions(cmd)
 		if err != nil {
 			return err
 		}
-		reader, err := overlay.NewReader(reading)
-		if err != nil {
-			return exitError{exitUsage, err}
-		}
+		reading.FetchProgress = func(done, total int) { c.showProgress(fetchProgress, done, total) }
 		building.Log = c.printLines
 		building.Progress = func(done, total int) { c.showProgress(pluginProgress, done, total) }
 		if adjust != nil {
-			adjust(&building)
+			adjust(&reading, &building)
+		}
+		reader, err := overlay.NewReader(reading)
+		if err != nil {
+			return exitError{exitUsage, err}
 		}
 		s := &session{ctx: cmd.Context, console: c, reading: reading, building: building, reader: reader, builder: phase2.NewBuilder(building), strict: cmd.Bool("strict")}
 		defer s.close()
@@ -61,11 +63,14 @@ func (s *session) close() {
 }
 
 // startNothing is for a command that only plans. Its builder only builds directories of configs.
-func startNothing(o *phase2.Options) { *o = phase2.Options{Keyless: true} }
+func startNothing(_ *overlay.Options, o *phase2.Options) { *o = phase2.Options{Keyless: true} }
+
+// withTrace is for a command that looks into its builds.
+func withTrace(_ *overlay.Options, o *phase2.Options) { o.Trace = true }
 
 // plan reads a target and runs phase one. With an error, the plan still has its inputs.
 func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
-	tree, err := s.reader.Load(target)
+	tree, err := s.reader.LoadContext(s.ctx, target)
 	if err != nil {
 		return tree, &phase1.Plan{Inputs: tree.Inputs, Warnings: tree.Warnings}, err
 	}
@@ -90,6 +95,7 @@ func (s *session) buildQuietly(target string) (b built, err error) {
 	if b.Result, err = s.builder.Build(s.ctx, plan); err != nil {
 		return b, err
 	}
+	s.misfits.note(b.Misfits)
 	if b.manifests, err = b.YAML(); err != nil {
 		return b, err
 	}
@@ -104,6 +110,18 @@ func (s *session) build(target string) (built, error) {
 	}
 	s.console.printWarnings(b.Warnings)
 	return b, err
+}
+
+// buildOnly is build for a command's only target, which each --set must fit.
+func (s *session) buildOnly(target string) (built, error) {
+	if err := s.refuseMisfits([]string{target}); err != nil {
+		return built{}, err
+	}
+	b, err := s.build(target)
+	if err != nil {
+		return b, err
+	}
+	return b, s.misfits.err()
 }
 
 // each calls work for all targets concurrently, and returns their errors in order.

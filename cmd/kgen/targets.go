@@ -18,7 +18,10 @@ func (s *session) workspace() (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := newChoosingReader(s.reading)
+	// This reader finds targets and their inputs, which takes no remote ones. No build uses its trees.
+	offline := s.reading
+	offline.Offline, offline.SkipUnfetched = true, true
+	reader, err := overlay.NewReader(offline)
 	if err != nil {
 		return nil, err
 	}
@@ -26,18 +29,17 @@ func (s *session) workspace() (*workspace.Workspace, error) {
 	return s.chooser, nil
 }
 
-// newChoosingReader returns the reader that finds targets and their inputs. No build uses its trees.
-func newChoosingReader(options overlay.Options) (*overlay.Reader, error) {
-	return overlay.NewReader(options)
-}
-
 // warnOfChoice is for a warning that belongs to no target. With --strict, refusal returns it.
 func (s *session) warnOfChoice(warning error) {
 	if s.strict {
-		s.refusals = append(s.refusals, diag.At(diag.Pos{}, warning).WithNote("this warning is an error because of --strict"))
+		s.refusals = append(s.refusals, becauseOfStrict(warning))
 	} else {
 		s.console.printWarnings([]error{warning})
 	}
+}
+
+func becauseOfStrict(warning error) error {
+	return diag.At(diag.Pos{}, warning).WithNote("this warning is an error because of --strict")
 }
 
 func (s *session) refusal() error { return errors.Join(s.refusals...) }

@@ -3,8 +3,6 @@ package main
 import (
 	"os"
 	"runtime/debug"
-
-	"kgen/internal/kust"
 )
 
 // ballast is never touched, so it takes no memory. It only counts as live, which spares a small
@@ -22,5 +20,4 @@ func tuneForManyTargets() {
 	if ballast != nil {
 		debug.SetGCPercent(300)
 	}
-	kust.ExpectSchema()
 }

@@ -48,6 +48,12 @@ func (e *Error) WithNote(format string, args ...any) *Error {
 	return e
 }
 
+// Because sets the cause that errors.Is finds.
+func (e *Error) Because(cause error) *Error {
+	e.Cause = cause
+	return e
+}
+
 // Headline is the position and the cause.
 func (e *Error) Headline() string {
 	if e.Pos.File == "" {

@@ -4,6 +4,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,21 +15,26 @@ import (
 	"sync"
 
 	"kgen/internal/diag"
+	"kgen/internal/remote"
 )
 
 const maxFileSize = 64 << 20
 
 // Disk is one command's view of all input. It is safe for concurrent use.
 type Disk struct {
+	// SkipsUnfetched lets a build go without the remote inputs that may not be fetched.
+	SkipsUnfetched bool
+
 	unrestricted bool
 	pwd, cwd     string   // the working directory as the shell spells it, and resolved
 	resolved     sync.Map // path → place
 	texts        sync.Map // resolved path → []byte, as UTF-8
 
-	fetching  sync.Mutex // held through a fetch, so that nothing is fetched twice
-	remoteMu  sync.Mutex
-	clones    map[string]*Clone
-	downloads map[string][]byte
+	remote *remote.Fetcher
+	// fetches is the context of all fetching. What is read once serves every caller, so no one
+	// caller's context will do.
+	fetches      context.Context
+	stopFetching context.CancelCauseFunc
 }
 
 // place is a path with its symlinks resolved.
@@ -38,17 +44,19 @@ type place struct {
 }
 
 // NewDisk returns a Disk. If unrestricted, a kustomization may load files outside its directory.
-func NewDisk(unrestricted bool) *Disk {
-	d := &Disk{unrestricted: unrestricted, clones: map[string]*Clone{}, downloads: map[string][]byte{}}
+// With no fetcher, everything remote is absent.
+func NewDisk(unrestricted bool, fetcher *remote.Fetcher) *Disk {
+	if fetcher == nil {
+		fetcher = remote.New(remote.Options{Offline: true})
+	}
+	d := &Disk{unrestricted: unrestricted, remote: fetcher}
+	d.fetches, d.stopFetching = context.WithCancelCause(context.Background())
 	if cwd, err := os.Getwd(); err == nil {
 		d.pwd = cwd
 		d.cwd, _, _ = d.Resolve(cwd)
 	}
 	return d
 }
-
-// Unrestricted reports whether kustomize's load restrictions are off.
-func (d *Disk) Unrestricted() bool { return d.unrestricted }
 
 func (d *Disk) abs(path string) string {
 	if filepath.IsAbs(path) {
@@ -151,14 +159,27 @@ var yamlInPath = regexp.MustCompile(`\n|: |":`)
 
 // Name spells an absolute path for messages: from the working directory, or by its repository.
 func (d *Disk) Name(path string) string {
-	if end := yamlInPath.FindStringIndex(path); end != nil { // a patch in a path's place may hold a secret
-		path = path[:end[0]] + "..."
-	}
+	path = d.withoutYAML(path)
 	if clone := d.CloneOf(path); clone != nil {
-		return clone.repo + "/" + filepath.ToSlash(strings.TrimPrefix(path, clone.Dir))
+		return clone.Repo + "/" + filepath.ToSlash(strings.TrimPrefix(path, clone.Dir))
 	}
 	if rel, err := filepath.Rel(d.cwd, path); err == nil && strings.Count(rel, "..") <= 3 {
 		return rel
+	}
+	return path
+}
+
+// withoutYAML cuts off a patch that was written in a path's place, since it may hold a secret.
+func (d *Disk) withoutYAML(path string) string {
+	if !yamlInPath.MatchString(path) {
+		return path
+	}
+	existing := path
+	for !d.Exists(existing) && filepath.Dir(existing) != existing {
+		existing = filepath.Dir(existing)
+	}
+	if start := yamlInPath.FindStringIndex(path[len(existing):]); start != nil {
+		return path[:len(existing)+start[0]] + "..."
 	}
 	return path
 }

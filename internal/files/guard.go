@@ -21,7 +21,7 @@ const (
 // the parser to report.
 func (t Text) Guard() error {
 	budget := maxAliased
-	for _, part := range t.split() {
+	for _, part := range t.Split() {
 		if !mayBeHazardous(part.Bytes) {
 			continue
 		}

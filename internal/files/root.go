@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"kgen/internal/diag"
+	"kgen/internal/remote"
 )
 
 // Root is a kustomization's directory, from which its paths start.
@@ -25,17 +26,20 @@ func (r Root) Join(path string) string {
 	return filepath.Join(r.Dir, path)
 }
 
+// Has reports whether a path that the kustomization wrote names a file or a directory.
+func (r Root) Has(path string) bool { return r.Disk.Exists(r.Join(path)) }
+
 // Name spells, for messages, a path or URL that the kustomization wrote.
 func (r Root) Name(path string) string {
-	if IsURL(path) {
-		return withoutCredentials(path)
+	if remote.IsURL(path) {
+		return remote.WithoutCredentials(path)
 	}
 	return r.Disk.Name(r.Join(path))
 }
 
 // Inputs returns the local files that path stands for: as it is spelt, and as its symlinks resolve.
 func (r Root) Inputs(path string) []string {
-	if IsURL(path) || r.Disk.CloneOf(r.Join(path)) != nil {
+	if remote.IsURL(path) || r.Disk.CloneOf(r.Join(path)) != nil {
 		return nil
 	}
 	resolved, _, _ := r.Disk.Resolve(r.Join(path))
@@ -60,8 +64,8 @@ func (r Root) Locate(path string) (string, error) {
 
 // Load returns the content of a file or URL.
 func (r Root) Load(path string) ([]byte, error) {
-	if IsURL(path) {
-		return r.Disk.download(path)
+	if remote.IsURL(path) {
+		return r.Disk.remote.Download(r.Disk.fetches, path)
 	}
 	resolved, err := r.Locate(path)
 	if err != nil {
@@ -79,7 +83,7 @@ func (r Root) LoadText(path string) ([]byte, error) {
 	if content, err = ToUTF8(content); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Name(path), err)
 	}
-	if !IsURL(path) {
+	if !remote.IsURL(path) {
 		resolved, _, _ := r.Disk.Resolve(r.Join(path))
 		r.Disk.texts.Store(resolved, content)
 	}
@@ -88,12 +92,20 @@ func (r Root) LoadText(path string) ([]byte, error) {
 
 // LoadYAML is LoadText for a file that will be parsed, and so must pass Guard.
 func (r Root) LoadYAML(path string) (Text, error) {
+	text, err := r.LoadDocuments(path)
+	if err != nil {
+		return Text{}, err
+	}
+	return text, text.Guard()
+}
+
+// LoadDocuments is LoadYAML for a file that only Text.Documents will parse, which guards itself.
+func (r Root) LoadDocuments(path string) (Text, error) {
 	content, err := r.LoadText(path)
 	if err != nil {
 		return Text{}, err
 	}
-	text := Text{Start: diag.Pos{File: r.Name(path), Line: 1}, Bytes: content}
-	return text, text.Guard()
+	return Text{Start: diag.Pos{File: r.Name(path), Line: 1}, Bytes: content}, nil
 }
 
 // ToUTF8 converts text that starts with a UTF-16 byte order mark, and leaves all other text alone.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -27,8 +28,8 @@ func (t Text) At(line int) diag.Pos {
 // separator is a line at which kyaml starts a new document.
 var separator = regexp.MustCompile(`\n---[ \t\r]*(#.*)?\n`)
 
-// split cuts the text into documents as kyaml does, which then forgets where each one started.
-func (t Text) split() []Text {
+// Split cuts the text into documents as kyaml does, which then forgets where each one started.
+func (t Text) Split() []Text {
 	var parts []Text
 	start, offset := t.Start, 0
 	for _, match := range separator.FindAllIndex(t.Bytes, -1) {
@@ -48,11 +49,19 @@ type Document struct {
 // Pos is where the document starts.
 func (d Document) Pos() diag.Pos { return d.Text.At(d.Node.YNode().Line) }
 
-// Documents parses the text as kustomize parses resources. Each call returns new nodes.
+// Documents parses the text as kustomize parses resources, within the limits of Guard. Each call
+// returns new nodes.
 func (t Text) Documents() ([]Document, error) {
 	var docs, listed []Document
-	parts := t.split()
+	parts, guard := t.Split(), sync.OnceValue(t.Guard)
 	for _, part := range parts {
+		if node := parseOrdinary(part.Bytes); node != nil {
+			docs = append(docs, Document{node, part})
+			continue
+		}
+		if err := guard(); err != nil {
+			return nil, err
+		}
 		content, into := part.Bytes, &docs
 		if len(parts) > 1 && isList(content) {
 			// kustomize expands a List after the file's other documents, and in another way

@@ -15,6 +15,27 @@ type fields struct {
 	OnCollision     *Policy `json:"onCollision"`
 	Patches         []patch `json:"patches"`
 	PatchesJSON6902 []patch `json:"patchesJson6902"`
+
+	ConfigMapGenerator []configMapEntry `json:"configMapGenerator"`
+	SecretGenerator    []secretEntry    `json:"secretGenerator"`
+	MergeKeys          []mergeKey       `json:"mergeKeys"`
+}
+
+type configMapEntry struct {
+	types.ConfigMapArgs
+	MergeFiles []string `json:"mergeFiles"`
+}
+
+type secretEntry struct {
+	types.SecretArgs
+	MergeFiles []string `json:"mergeFiles"`
+}
+
+type mergeKey struct {
+	Group string   `json:"group"`
+	Kind  string   `json:"kind"`
+	Path  string   `json:"path"`
+	Keys  []string `json:"keys"`
 }
 
 // entry is an item of resources: a path, or a path with a behavior.

@@ -16,6 +16,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
 
 // The fields that hold patches, in the order in which kustomize applies them.
@@ -23,6 +24,12 @@ const (
 	PatchesStrategicMerge = "patchesStrategicMerge"
 	Patches               = "patches"
 	PatchesJSON6902       = "patchesJson6902"
+)
+
+// The fields that hold builtin generators.
+const (
+	ConfigMapGenerator = "configMapGenerator"
+	SecretGenerator    = "secretGenerator"
 )
 
 // File is a parsed kustomization file.
@@ -33,6 +40,9 @@ type File struct {
 	Entries     []Entry
 	Patches     []Patch // of the fields patches and patchesJson6902
 	OnCollision Policy
+	MergeKeys   []schema.Rule
+	// MergeFiles has the patterns of each entry of configMapGenerator and of secretGenerator.
+	MergeFiles map[string][][]string
 	// Empty means that it can be edited, but not built.
 	Empty bool
 
@@ -81,13 +91,15 @@ func Parse(text files.Text) (file *File, err error) {
 	problems := slices.Concat(
 		f.readEntries(all),
 		f.readPolicy(all.OnCollision),
+		f.readGenerators(all),
+		f.readMergeKeys(all.MergeKeys),
 		f.readPatches(Patches, all.Patches, &f.Plain.Patches),
 		f.readPatches(PatchesJSON6902, all.PatchesJSON6902, &f.Plain.PatchesJson6902), //nolint:staticcheck // deprecated, and still in use
 	)
 	f.Deprecations = *f.Plain.CheckDeprecatedFields()
 	f.Plain.FixKustomization()
 	f.Empty = f.Plain.CheckEmpty() != nil && all.Resources == nil && all.Patches == nil && all.PatchesJSON6902 == nil &&
-		all.Sources == nil && all.OnCollision == nil
+		all.Sources == nil && all.OnCollision == nil && all.MergeKeys == nil
 	for _, message := range f.Plain.EnforceFields() {
 		field, _, _ := strings.Cut(message, " ")
 		problems = append(problems, diag.Errorf(f.Pos(field), "%s", message).WithHint("correct or remove the field"))

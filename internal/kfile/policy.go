@@ -79,7 +79,8 @@ func (p Policy) Outcome(kind string, entry Behavior) Behavior {
 	}
 }
 
-// Allows reports whether a collision of some kind can have the outcome.
-func (p Policy) Allows(outcome, entry Behavior) bool {
-	return p.Outcome("", entry) == outcome || slices.Contains(slices.Collect(maps.Values(p.Kinds)), outcome)
+// AllowsCollisions reports whether some rule lets two resources become one.
+func (p Policy) AllowsCollisions() bool {
+	rules := append(slices.Collect(maps.Values(p.Kinds)), p.Default)
+	return slices.Contains(rules, Merge) || slices.Contains(rules, Replace)
 }

@@ -19,12 +19,14 @@ var update = flag.Bool("update", false, "rewrite the JSON Schema")
 
 const schemaPath = "../../docs/kustomization.schema.json"
 
-type schema = map[string]any
+type jsonSchema = map[string]any
 
 // descriptions are shown by editors, for kgen's own fields.
 var descriptions = map[string]string{
 	"sources":           "Groups of resources with a behavior, loaded after resources.",
 	"onCollision":       "What to do when two entries yield a resource with the same id.",
+	"mergeKeys":         "The fields that tell a list's items apart, for merges and patches of a kind.",
+	"mergeFiles":        "The keys, or patterns of keys, whose contents are merged instead of replaced.",
 	"missingPathEntry":  "Patch only where each of these JSON pointers is absent or null.",
 	"existingPathEntry": "Patch only where each of these JSON pointers is present.",
 	"createMissingPath": "Let add create the absent maps and lists on its way.",
@@ -32,32 +34,32 @@ var descriptions = map[string]string{
 	"requireMatch":      "Fail if the patch selects nothing.",
 }
 
-func schemaOf(t reflect.Type) schema {
+func schemaOf(t reflect.Type) jsonSchema {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	pointer, outcome := schema{"type": "string", "pattern": "^/"}, schema{"enum": outcomes}
+	pointer, outcome := jsonSchema{"type": "string", "pattern": "^/"}, jsonSchema{"enum": outcomes}
 	switch t {
 	case reflect.TypeFor[Behavior]():
-		return schema{"enum": Behaviors}
+		return jsonSchema{"enum": Behaviors}
 	case reflect.TypeFor[Policy]():
-		return closed(schema{"default": outcome, "kinds": schema{"type": "object", "additionalProperties": outcome}})
+		return closed(jsonSchema{"default": outcome, "kinds": jsonSchema{"type": "object", "additionalProperties": outcome}})
 	case reflect.TypeFor[pointers]():
-		return schema{"anyOf": []schema{pointer, {"type": "array", "items": pointer}}}
+		return jsonSchema{"anyOf": []jsonSchema{pointer, {"type": "array", "items": pointer}}}
 	}
 	switch t.Kind() {
 	case reflect.String:
-		return schema{"type": "string"}
+		return jsonSchema{"type": "string"}
 	case reflect.Bool:
-		return schema{"type": "boolean"}
+		return jsonSchema{"type": "boolean"}
 	case reflect.Interface:
-		return schema{}
+		return jsonSchema{}
 	case reflect.Slice:
-		return schema{"type": []string{"array", "null"}, "items": schemaOf(t.Elem())}
+		return jsonSchema{"type": []string{"array", "null"}, "items": schemaOf(t.Elem())}
 	case reflect.Map:
-		return schema{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem())}
+		return jsonSchema{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem())}
 	case reflect.Struct:
-		properties := schema{}
+		properties := jsonSchema{}
 		for name, field := range jsonFields(t) {
 			property := schemaOf(field)
 			if properties[name] = property; descriptions[name] != "" {
@@ -67,16 +69,16 @@ func schemaOf(t reflect.Type) schema {
 		object := closed(properties)
 		if t == reflect.TypeFor[entry]() {
 			object["required"] = []string{"source"}
-			return schema{"anyOf": []schema{{"type": "string"}, object}}
+			return jsonSchema{"anyOf": []jsonSchema{{"type": "string"}, object}}
 		}
 		return object
 	default:
-		return schema{"type": "integer"}
+		return jsonSchema{"type": "integer"}
 	}
 }
 
-func closed(properties schema) schema {
-	return schema{"type": "object", "properties": properties, "additionalProperties": false}
+func closed(properties jsonSchema) jsonSchema {
+	return jsonSchema{"type": "object", "properties": properties, "additionalProperties": false}
 }
 
 func TestSchemaFollowsTheTypes(t *testing.T) {

@@ -1,5 +1,11 @@
 package kust
 
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+)
+
 // The annotations by which kustomize remembers things about a resource during a build. Its own
 // names for them are not public.
 const (
@@ -18,3 +24,11 @@ const (
 	Behavior  = "kustomize.config.k8s.io/behavior"
 	NeedsHash = "kustomize.config.k8s.io/needs-hash"
 )
+
+// PluginID is the annotation by which a transformer plugin is told a resource's id.
+const PluginID = "kustomize.config.k8s.io/id"
+
+// IsBookkeeping reports whether an annotation is kustomize's own note on a resource.
+func IsBookkeeping(annotation string) bool {
+	return slices.Contains(resource.BuildAnnotations, annotation) || annotation == Origin || annotation == Transformations
+}

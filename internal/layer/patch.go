@@ -2,8 +2,11 @@ package layer
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
@@ -21,6 +24,9 @@ type Patch struct {
 	Docs []files.Document // of a strategic merge patch
 	JSON []byte           // of a JSON patch
 	Ops  []jsonptr.Op
+
+	parseLines sync.Once
+	lines      yaml.Node
 }
 
 // Conditional reports whether the target depends on what a resource holds.
@@ -45,6 +51,19 @@ func (p *Patch) Holds(subject ID, doc any) (bool, error) {
 	return true, nil
 }
 
+// MatchesMetadata judges a target's label and annotation selectors.
+func MatchesMetadata(node *yaml.RNode, target *types.Selector) (bool, error) {
+	if target.LabelSelector != "" {
+		if fits, err := node.MatchesLabelSelector(target.LabelSelector); err != nil || !fits {
+			return false, err
+		}
+	}
+	if target.AnnotationSelector == "" {
+		return true, nil
+	}
+	return node.MatchesAnnotationSelector(target.AnnotationSelector)
+}
+
 // BadSelector words an error in the target's label or annotation selector.
 func (p *Patch) BadSelector(err error) error {
 	return diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("correct the selector")
@@ -52,10 +71,15 @@ func (p *Patch) BadSelector(err error) error {
 
 // OpNode returns the YAML of an operation, or nil, and its position.
 func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
-	var root yaml.Node
-	_ = yaml.Unmarshal(p.Text.Bytes, &root) // some JSON is not YAML; then only the line is lost
-	node, line := files.Child(&root, index)
+	p.parseLines.Do(func() { _ = yaml.Unmarshal(p.Text.Bytes, &p.lines) }) // some JSON is not YAML; then only the line is lost
+	node, line := files.Child(&p.lines, index)
 	return node, p.Text.At(line)
+}
+
+// OpPos returns the position of an operation.
+func (p *Patch) OpPos(index int) diag.Pos {
+	_, pos := p.OpNode(index)
+	return pos
 }
 
 // Failed words the failure of one operation on a resource or config.
@@ -65,6 +89,10 @@ func (p *Patch) Failed(index int, subject ID, err error) *diag.Error {
 	problem.Cause = err
 	if pos.File != p.Pos.File {
 		problem = problem.WithNote("%s: the patch is listed here", p.Pos)
+	}
+	if hinted, ok := errors.AsType[*diag.Error](err); ok && hinted.Hint != "" {
+		problem.Message = fmt.Sprintf("patch fails on %s: %s", subject, hinted.Message)
+		return problem.WithHint("%s", hinted.Hint)
 	}
 	if missing, ok := errors.AsType[*jsonptr.MissingError](err); ok && missing.Option != "" {
 		return problem.WithHint("correct the path, or give the patch `options: {%s: true}`", missing.Option)

@@ -2,35 +2,43 @@ package merge
 
 import (
 	"errors"
-	"maps"
-	"reflect"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	k8syaml "sigs.k8s.io/yaml"
 
-	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
+	"kgen/internal/value"
 )
 
 // Object is a resource as decoded JSON.
 type Object = map[string]any
 
 // Content returns a resource without kustomize's bookkeeping, apart from its wish for a hash.
-func Content(r *resource.Resource) (Object, error) {
-	clean := r.DeepCopy()
-	annotations := clean.GetAnnotations()
-	maps.DeleteFunc(annotations, func(name, _ string) bool { return isBookkeeping(name) && name != kust.NeedsHashSuffix })
-	if err := clean.SetAnnotations(annotations); err != nil {
-		return nil, err
-	}
-	data, err := clean.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	decoded, err := jsonptr.Decode(data)
+func Content(r *resource.Resource) (Object, error) { return decode(r, kust.NeedsHashSuffix) }
+
+// Visible returns a resource without any of kustomize's bookkeeping.
+func Visible(r *resource.Resource) (Object, error) { return decode(r, "") }
+
+func decode(r *resource.Resource, kept string) (Object, error) {
+	decoded, err := value.Decode(&r.RNode)
 	content, _ := decoded.(Object)
-	return content, err
+	metadata, _ := content["metadata"].(Object)
+	if metadata == nil {
+		return content, err
+	}
+	annotations := Object{}
+	for name, text := range r.GetAnnotations() {
+		if !kust.IsBookkeeping(name) || name == kept {
+			annotations[name] = text
+		}
+	}
+	metadata["annotations"] = annotations
+	if len(annotations) == 0 {
+		delete(metadata, "annotations")
+	}
+	return content, nil
 }
 
 // SetContent is the reverse of Content. r keeps its names and its bookkeeping.
@@ -47,31 +55,34 @@ func SetContent(r *resource.Resource, content Object) error {
 	err = errors.Join(
 		updated.SetName(r.GetName()),
 		updated.SetNamespace(r.GetNamespace()),
-		copyAnnotations(updated, r, func(name string) bool { return isBookkeeping(name) && name != kust.NeedsHashSuffix }),
+		copyAnnotations(updated, r, func(name string) bool { return kust.IsBookkeeping(name) && name != kust.NeedsHashSuffix }),
 	)
 	r.RNode = updated.RNode
 	return err
 }
 
-// Same compares two values, taking null for absent: a strategic merge drops blank fields as it goes.
-func Same(a, b any) bool { return reflect.DeepEqual(withoutNulls(a), withoutNulls(b)) }
-
-func withoutNulls(value any) any {
-	switch value := value.(type) {
+// Same compares two values, taking null for absent: kustomize's patches drop blank fields as they go.
+func Same(a, b any) bool {
+	switch a := a.(type) {
 	case Object:
-		kept := Object{}
-		for key, item := range value {
-			if item != nil {
-				kept[key] = withoutNulls(item)
+		b, ok := b.(Object)
+		if !ok {
+			return false
+		}
+		for key, item := range b {
+			if item != nil && a[key] == nil {
+				return false
 			}
 		}
-		return kept
-	case []any:
-		kept := make([]any, len(value))
-		for i, item := range value {
-			kept[i] = withoutNulls(item)
+		for key, item := range a {
+			if !Same(item, b[key]) {
+				return false
+			}
 		}
-		return kept
+		return true
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Same)
 	}
-	return value
+	return a == b
 }

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-
-	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
 
 // keyedList is a list whose items are told apart by the merge key of its schema.
@@ -17,7 +15,7 @@ type keyedList struct {
 }
 
 // byKey fails if value is no list, or if its keys are not unique.
-func byKey(value any, keys []string) (keyedList, bool) {
+func byKey(value any, keys schema.List) (keyedList, bool) {
 	items, isList := value.([]any)
 	list := keyedList{items: Object{}}
 	for _, item := range items {
@@ -30,52 +28,40 @@ func byKey(value any, keys []string) (keyedList, bool) {
 	return list, isList || value == nil
 }
 
-func itemName(item any, keys []string) string {
-	fields, isObject := item.(Object)
-	if !isObject || len(keys) == 0 {
-		text, _ := json.Marshal(item)
-		return "[" + string(text) + "]"
-	}
+func itemName(item any, keys schema.List) string {
+	fields, _ := item.(Object)
 	name := ""
-	for _, key := range keys {
-		if value := fields[key]; value != nil && (key != "protocol" || value != "TCP") { // TCP is the default
+	for _, key := range keys.Keys {
+		if value := fields[key]; value != nil && fmt.Sprint(value) != keys.Defaults[key] {
 			name += fmt.Sprintf("[%s=%v]", key, value)
 		}
+	}
+	if name == "" {
+		text, _ := json.Marshal(item) // it was JSON before
+		return "[" + string(text) + "]"
 	}
 	return name
 }
 
 // lists merges item by item where a strategic merge would. Any other list is one value.
-func (w *walker) lists(field string, base, earlier, later any, schema *openapi.ResourceSchema) ([]any, bool) {
-	if schema == nil || earlier == nil || later == nil {
+func (w *threeWay) lists(field string, base, earlier, later any, shape schema.Shape) ([]any, bool) {
+	keys, keyed := shape.List()
+	if !keyed || earlier == nil || later == nil {
 		return nil, false
 	}
-	strategy, keys := schema.PatchStrategyAndKeyList()
 	start, okBase := byKey(base, keys)
 	ours, okOurs := byKey(earlier, keys)
 	theirs, okTheirs := byKey(later, keys)
-	if strategy != "merge" && strategy != "merge,retainKeys" || !okBase || !okOurs || !okTheirs {
+	if !okBase || !okOurs || !okTheirs {
 		return nil, false
 	}
 	merged := []any{}
 	for _, name := range mergeOrder(start.order, ours.order, theirs.order) {
-		was, first, second := start.items[name], ours.items[name], theirs.items[name]
-		if strategy != "merge" && !sameFields(was, first) && !sameFields(was, second) && !sameFields(first, second) {
-			// Such an item, a volume for one, has one of several fields, and each side chose another.
-			w.conflicts = append(w.conflicts, field+name)
-			first = second
-		}
-		if item := w.values(field+name, was, first, second, schema.Elements()); item != nil {
+		if item := w.values(field+name, start.items[name], ours.items[name], theirs.items[name], shape.Items()); item != nil {
 			merged = append(merged, item)
 		}
 	}
 	return merged, true
-}
-
-func sameFields(a, b any) bool {
-	first, _ := a.(Object)
-	second, _ := b.(Object)
-	return len(first) == len(second) && len(first) == len(jsonptr.Keys(first, second))
 }
 
 // mergeOrder arranges items as applying the later side's patches after the earlier side's would:
@@ -85,9 +71,11 @@ func mergeOrder(base, earlier, later []string) []string {
 	position := func(name string) int { return slices.Index(base, name) }
 	settled, next := len(later), len(base)
 	for i := len(later) - 1; i >= 0; i-- {
-		if at := position(later[i]); at >= next {
+		at := position(later[i])
+		if at >= next {
 			break
-		} else if at >= 0 {
+		}
+		if at >= 0 {
 			settled, next = i, at
 		}
 	}

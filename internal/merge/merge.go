@@ -1,4 +1,5 @@
-// Package merge joins two versions of one resource, in place, without losing anything.
+// Package merge holds every merge of kgen's own: of a change into a resource or a config, of the
+// files inside a ConfigMap, and of two sides against their base. Callers pass in the list keys.
 package merge
 
 import (
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/kust"
+	"kgen/internal/schema"
 )
 
 // dataMaps are the fields of a Secret or ConfigMap that hold its keys. If a key is in several, the
@@ -23,72 +25,86 @@ func holdsData(apiVersion, kind string) bool {
 
 // Into merges change into r as a strategic merge patch. r keeps its names and kustomize's
 // bookkeeping. If change says `$patch: delete`, r is left empty.
-func Into(r, change *resource.Resource) error {
+func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 	merged, patch := r.DeepCopy(), change.DeepCopy()
-	if yaml.GetValue(valueOf(&patch.RNode, "$patch")) == "replace" {
-		removeKey(&patch.RNode, "$patch")
-		return Replace(r, patch)
+	if textOf(patch.YNode(), patchDirective) == "replace" {
+		dropDirectives(patch.YNode())
+		return nil, Replace(r, patch)
 	}
-	hasData := holdsData(r.GetApiVersion(), r.GetKind())
-	// These are merged key by key below: a strategic merge would drop the empty values.
-	byKey := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
-	if hasData {
+	// Maps of strings are merged apart, since in them a blank is a value.
+	paths := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
+	if holdsData(r.GetApiVersion(), r.GetKind()) {
 		for _, name := range dataMaps {
-			byKey = append(byKey, []string{name})
+			paths = append(paths, []string{name})
 		}
 	}
-	var ours, theirs []*yaml.RNode
-	for _, path := range byKey {
+	var ours, theirs []*yaml.Node
+	for _, path := range paths {
 		ours, theirs = append(ours, take(merged, path)), append(theirs, take(patch, path))
-		if node := theirs[len(theirs)-1]; node.YNode().Kind != yaml.MappingNode {
-			return errors.New(strings.Join(path, ".") + " must be a map")
+		if ours[len(ours)-1].Kind != yaml.MappingNode || theirs[len(theirs)-1].Kind != yaml.MappingNode {
+			return nil, errors.New(strings.Join(path, ".") + " must be a map")
 		}
 	}
+	patch.SetGvk(r.GetGvk())
 	if err := errors.Join(patch.SetName(r.GetName()), patch.SetNamespace(r.GetNamespace())); err != nil {
-		return err
+		return nil, err
 	}
-	if err := strategic(merged, patch.DeepCopy()); err != nil {
-		return err
+	var s strategic
+	result, err := s.node(nil, merged.YNode(), patch.Copy().YNode(), lists.For(r.GetApiVersion(), r.GetKind()))
+	if err != nil {
+		return nil, err
 	}
-	if merged.IsNilOrEmpty() {
+	if result == nil {
 		r.SetYNode(nil)
-		return nil
+		return nil, nil
 	}
 	if sameButForNulls(merged, patch) {
 		merged = patch // it is the whole resource, and kustomize's merge would print it as it is
 	}
-
-	for i, path := range byKey {
-		rivals := ours[i : i+1]
-		if len(path) == 1 {
-			rivals = ours[2:]
-		}
-		mergeKeys(ours[i], theirs[i], rivals)
+	mergeStringMaps(ours, theirs)
+	if err := putBack(merged, paths, ours, r); err != nil {
+		return nil, err
 	}
-	keepLastWriter(ours[2:], theirs[2:])
-	for i, path := range byKey {
-		if len(ours[i].Content()) == 0 {
+	r.RNode = merged.RNode
+	return s.losses, nil
+}
+
+// mergeStringMaps merges labels, annotations and then the data maps, which share their keys.
+func mergeStringMaps(ours, theirs []*yaml.Node) {
+	const firstDataMap = 2
+	for i := range ours {
+		rivals := ours[i : i+1]
+		if i >= firstDataMap {
+			rivals = ours[firstDataMap:]
+		}
+		mergeStrings(ours[i], theirs[i], rivals)
+	}
+	keepLastWriter(ours[firstDataMap:], theirs[firstDataMap:])
+}
+
+// putBack gives merged its maps of strings, and the bookkeeping of the original.
+func putBack(merged *resource.Resource, paths [][]string, stringMaps []*yaml.Node, original *resource.Resource) error {
+	for i, path := range paths {
+		if len(stringMaps[i].Content) == 0 {
 			continue
 		}
-		if err := merged.SetMapField(ours[i], path...); err != nil {
+		if err := merged.SetMapField(yaml.NewRNode(stringMaps[i]), path...); err != nil {
 			return err
 		}
 	}
-	if hasData { // every value becomes a string, as in kustomize's merge
+	if holdsData(merged.GetApiVersion(), merged.GetKind()) { // every value becomes a string, as in kustomize's merge
 		merged.SetDataMap(merged.GetDataMap())
 		merged.SetBinaryDataMap(merged.GetBinaryDataMap())
 	}
-	if err := errors.Join(merged.SetLabels(merged.GetLabels()), copyAnnotations(merged, r, isBookkeeping)); err != nil {
+	if err := errors.Join(merged.SetLabels(merged.GetLabels()), copyAnnotations(merged, original, kust.IsBookkeeping)); err != nil {
 		return err
 	}
-	for _, path := range byKey { // kyaml's setters let a key such as "9000" turn into a number
-		if values, _ := merged.Pipe(yaml.Lookup(path...)); values != nil {
-			for pair := range slices.Chunk(values.Content(), 2) {
-				pair[0].Tag = yaml.NodeTagString
-			}
+	for _, path := range paths { // kyaml's setters let a key such as "9000" turn into a number
+		values, _ := merged.Pipe(yaml.Lookup(path...))
+		for key := range pairs(values.YNode()) {
+			key.Tag = yaml.NodeTagString
 		}
 	}
-	r.ResetRNode(merged)
 	return nil
 }
 
@@ -105,57 +121,44 @@ func Replace(r, other *resource.Resource) error {
 }
 
 // take removes the map at path from r, and returns it or an empty one.
-func take(r *resource.Resource, path []string) *yaml.RNode {
+func take(r *resource.Resource, path []string) *yaml.Node {
 	taken, _ := r.Pipe(yaml.Lookup(path[:len(path)-1]...), yaml.Clear(path[len(path)-1]))
 	if yaml.IsMissingOrNull(taken) {
-		return yaml.NewMapRNode(nil)
+		return &yaml.Node{Kind: yaml.MappingNode}
 	}
-	return taken
+	return taken.YNode()
 }
 
-// mergeKeys merges a map of scalars. A written null removes a key that one of rivals has. Any other null is
-// an empty value, as in kustomize: SOPS writes a blank as null.
-func mergeKeys(into, from *yaml.RNode, rivals []*yaml.RNode) {
-	if directive := from.Field("$patch"); directive != nil && yaml.GetValue(directive.Value) != "merge" {
-		into.YNode().Content = nil
+// mergeStrings merges a map of scalars. A written null removes a key that one of rivals has. Any
+// other null is an empty value, as in kustomize: SOPS writes a blank as null.
+func mergeStrings(into, from *yaml.Node, rivals []*yaml.Node) {
+	if directive := textOf(from, patchDirective); directive != "" && directive != "merge" {
+		into.Content = nil
 	}
-	for pair := range slices.Chunk(from.Content(), 2) {
-		key, value := pair[0], pair[1]
-		removes := value.Tag == yaml.NodeTagNull && value.Value != "" &&
-			slices.ContainsFunc(rivals, func(rival *yaml.RNode) bool { return rival.Field(key.Value) != nil })
-		removeKey(into, key.Value)
-		if key.Value != "$patch" && !removes {
-			into.YNode().Content = append(into.Content(), key, value)
-		}
+	if kept := child(from, retainKeys); kept != nil {
+		keepKeys(into, func(key string) bool { return hasScalar(kept, key) })
 	}
-}
-
-func removeKey(from *yaml.RNode, key string) {
-	for i := len(from.Content()) - 2; i >= 0; i -= 2 {
-		if from.Content()[i].Value == key {
-			from.YNode().Content = slices.Delete(from.Content(), i, i+2)
+	for key, item := range pairs(from) {
+		exists := slices.ContainsFunc(rivals, func(rival *yaml.Node) bool { return child(rival, key.Value) != nil })
+		if isDirective(key.Value) || isNull(item) && item.Value != "" && exists {
+			item = nil
 		}
+		setChild(into, key, item)
 	}
 }
 
 // keepLastWriter leaves each key only in the map where it was last written.
-func keepLastWriter(merged, written []*yaml.RNode) {
+func keepLastWriter(merged, written []*yaml.Node) {
 	home := map[string]int{}
-	for _, source := range [][]*yaml.RNode{merged, written} {
-		for i, dataMap := range source {
-			for pair := range slices.Chunk(dataMap.Content(), 2) {
-				home[pair[0].Value] = i
+	for _, stringMaps := range [][]*yaml.Node{merged, written} {
+		for i, dataMap := range stringMaps {
+			for key := range pairs(dataMap) {
+				home[key.Value] = i
 			}
 		}
 	}
 	for i, dataMap := range merged {
-		var kept []*yaml.Node
-		for pair := range slices.Chunk(dataMap.Content(), 2) {
-			if home[pair[0].Value] == i {
-				kept = append(kept, pair...)
-			}
-		}
-		dataMap.YNode().Content = kept
+		keepKeys(dataMap, func(key string) bool { return home[key] == i })
 	}
 }
 
@@ -163,10 +166,6 @@ func sameButForNulls(a, b *resource.Resource) bool {
 	first, errA := Content(a)
 	second, errB := Content(b)
 	return errA == nil && errB == nil && Same(first, second)
-}
-
-func isBookkeeping(annotation string) bool {
-	return slices.Contains(resource.BuildAnnotations, annotation) || annotation == kust.Origin || annotation == kust.Transformations
 }
 
 func isName(annotation string) bool {

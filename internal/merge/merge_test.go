@@ -3,6 +3,8 @@ package merge
 import (
 	"testing"
 
+	"kgen/internal/schema"
+
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -31,8 +33,12 @@ func TestInto(t *testing.T) {
 			"spec: {ports: [{port: 80, protocol: TCP, targetPort: 1}]}",
 		},
 		"one number, two protocols": {
-			"Service", "spec: {ports: [{port: 53, protocol: UDP}]}", "spec: {ports: [{port: 53}]}",
-			"spec: {ports: [{port: 53}, {port: 53, protocol: UDP}]}",
+			"Service", "spec: {ports: [{port: 53, protocol: UDP}]}", "spec: {ports: [{port: 53, protocol: TCP}]}",
+			"spec: {ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP}]}",
+		},
+		"the patch merge key alone finds its match": {
+			"Service", "spec: {ports: [{port: 53, protocol: UDP}]}", "spec: {ports: [{port: 53, name: dns}]}",
+			"spec: {ports: [{port: 53, protocol: UDP, name: dns}]}",
 		},
 		"a number replaces a quoted string": {"Widget", `a: "x", b: 1`, "a: 2", "a: 2, b: 1"},
 		"null removes a key from any map":   {"Secret", "data: {a: YQ==, b: Yg==}", "stringData: {a: null}", "data: {b: Yg==}"},
@@ -41,7 +47,7 @@ func TestInto(t *testing.T) {
 		"a map can be replaced":             {"ConfigMap", "data: {a: b}", "data: {$patch: replace, c: d}", "data: {c: d}"},
 	} {
 		r := resourceOf(c.kind, c.old)
-		if err := Into(r, resourceOf(c.kind, c.change)); err != nil {
+		if _, err := Into(r, resourceOf(c.kind, c.change), schema.Sources{}); err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		if diff := cmp.Diff(contentOf(t, resourceOf(c.kind, c.want)), contentOf(t, r)); diff != "" {
@@ -73,8 +79,8 @@ func TestThreeWay(t *testing.T) {
 		},
 	} {
 		of := func(fields string) Object { return contentOf(t, resourceOf(c.kind, fields)) }
-		got, conflicts := ThreeWay(of(c.base), of(c.earlier), of(c.later))
-		if diff := cmp.Diff(of(c.want), got) + cmp.Diff(c.conflicts, conflicts); diff != "" {
+		got := ThreeWay(of(c.base), of(c.earlier), of(c.later), schema.Sources{})
+		if diff := cmp.Diff(of(c.want), got.Merged) + cmp.Diff(c.conflicts, got.Conflicts); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}

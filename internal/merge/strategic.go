@@ -1,76 +1,175 @@
 package merge
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
-	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
 
-// lent is the column of a value that is only there for the length of a merge.
-const lent = -1
+// The directives of a strategic merge patch.
+const (
+	patchDirective = "$patch"
+	retainKeys     = "$retainKeys"
+	orderPrefix    = "$setElementOrder/"
+	deletePrefix   = "$deleteFromPrimitiveList/"
+)
 
-// strategic is kyaml's strategic merge, without two quirks that lose what the patch says. kyaml
-// drops a port when only one side spells out its protocol, and a number that replaces a quoted
-// string inherits the quotes.
-func strategic(r, patch *resource.Resource) error {
-	if openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: r.GetApiVersion(), Kind: r.GetKind()}) != nil {
-		spelt := map[string]bool{}
-		for _, side := range []*resource.Resource{r, patch} {
-			eachPort(side.YNode(), func(port *yaml.RNode) {
-				number := yaml.GetValue(valueOf(port, "port")) + yaml.GetValue(valueOf(port, "containerPort"))
-				if protocol := valueOf(port, "protocol"); protocol != nil {
-					spelt[number] = spelt[number] || yaml.GetValue(protocol) == "TCP"
-					return
-				}
-				tcp := yaml.NewStringRNode("TCP").YNode()
-				if side == r || !spelt[number] {
-					tcp.Column = lent
-				}
-				port.YNode().Content = append(port.Content(), yaml.NewStringRNode("protocol").YNode(), tcp)
-			})
-		}
+// strategic is Kubernetes' strategic merge, with the list keys passed in. kyaml's own moves the
+// items that a patch names to the front, and knows only the directive $patch.
+type strategic struct{ losses []Loss }
+
+// node returns old, which may be nil, with change merged in, or nil if that removes it. It may
+// use up both.
+func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
+	if isNull(change) {
+		return nil, nil
 	}
-	if err := r.ApplySmPatch(patch); err != nil || r.IsNilOrEmpty() {
-		return err
+	if old == nil || isNull(old) {
+		old = &yaml.Node{Kind: change.Kind, Tag: change.Tag, Style: change.Style}
 	}
-	eachPort(r.YNode(), func(port *yaml.RNode) {
-		if protocol := valueOf(port, "protocol"); protocol != nil && protocol.YNode().Column == lent {
-			removeKey(port, "protocol")
-		}
-	})
-	unquoteNonStrings(r.YNode())
-	return nil
+	switch {
+	case old.Kind != change.Kind:
+		return nil, fmt.Errorf("%s is %s, and cannot take %s", at, kindName(old), kindName(change))
+	case change.Kind == yaml.MappingNode:
+		return s.mapping(at, old, change, shape)
+	case change.Kind == yaml.SequenceNode:
+		return s.list(at, old, change, shape)
+	}
+	return change, nil
 }
 
-func valueOf(node *yaml.RNode, key string) *yaml.RNode {
-	if field := node.Field(key); field != nil {
-		return field.Value
+func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
+	switch directive := textOf(change, patchDirective); directive {
+	case "delete":
+		return nil, nil
+	case "replace":
+		old.Content = nil
+	case "", "merge":
+	default:
+		return nil, unknownDirective(at, directive)
 	}
-	return nil
-}
-
-// eachPort visits the items of every list named ports.
-func eachPort(node *yaml.Node, visit func(*yaml.RNode)) {
-	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode || i%2 == 0 || node.Content[i-1].Value != "ports" || child.Kind != yaml.SequenceNode {
-			eachPort(child, visit)
+	if isPodSpec(old) || isPodSpec(change) {
+		shape = shape.AsPodSpec()
+	}
+	if kept := child(change, retainKeys); kept != nil {
+		keepKeys(old, func(key string) bool { return hasScalar(kept, key) })
+	}
+	formerOrder := map[string][]*yaml.Node{}
+	for key := range pairs(change) {
+		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && child(old, name) != nil {
+			formerOrder[name] = slices.Clone(child(old, name).Content)
+		}
+	}
+	for key, item := range pairs(change) {
+		if isDirective(key.Value) {
 			continue
 		}
-		for _, item := range child.Content {
-			if port := yaml.NewRNode(item); valueOf(port, "port") != nil || valueOf(port, "containerPort") != nil {
-				visit(port)
-			}
+		merged, err := s.node(append(at, key.Value), child(old, key.Value), item, shape.Field(key.Value))
+		if err != nil {
+			return nil, err
+		}
+		setChild(old, key, merged)
+	}
+	for key, listed := range pairs(change) {
+		if name, ok := strings.CutPrefix(key.Value, deletePrefix); ok && child(old, name) != nil {
+			list := child(old, name)
+			list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool { return hasScalar(listed, item.Value) })
+		}
+		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && child(old, name) != nil {
+			setElementOrder(child(old, name), listed.Content, formerOrder[name])
 		}
 	}
+	return old, nil
 }
 
-func unquoteNonStrings(node *yaml.Node) {
-	if slices.Contains([]string{yaml.NodeTagInt, yaml.NodeTagFloat, yaml.NodeTagBool}, node.Tag) {
-		node.Style &^= yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
+func isDirective(key string) bool {
+	return key == patchDirective || key == retainKeys || strings.HasPrefix(key, orderPrefix) || strings.HasPrefix(key, deletePrefix)
+}
+
+func unknownDirective(at jsonptr.Pointer, directive string) error {
+	return fmt.Errorf("unknown $patch directive %q at %s; use delete, replace or merge", directive, at)
+}
+
+// isPodSpec goes by shape, so that it finds the pod template of any custom resource.
+func isPodSpec(node *yaml.Node) bool {
+	containers := child(node, "containers")
+	return containers != nil && containers.Kind == yaml.SequenceNode && len(containers.Content) > 0 &&
+		!slices.ContainsFunc(containers.Content, func(item *yaml.Node) bool { return child(item, "name") == nil })
+}
+
+func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
+	var items []*yaml.Node
+	for _, item := range change.Content {
+		directive := textOf(item, patchDirective)
+		switch isForList := len(item.Content) == 2 && directive != ""; {
+		case !isForList:
+			items = append(items, item)
+		case directive == "delete":
+			return nil, nil
+		case directive == "replace":
+			old.Content = nil
+		case directive != "merge":
+			return nil, unknownDirective(at, directive)
+		}
 	}
-	for _, child := range node.Content {
-		unquoteNonStrings(child)
+	keys, keyed := shape.List()
+	if !keyed {
+		return old, s.replaceItems(at, old, items)
+	}
+
+	former, partners := old.Content, pairUp(old.Content, items, keys)
+	var named []*yaml.Node
+	deleted := map[*yaml.Node]bool{}
+	for i, item := range items {
+		if item.Kind != yaml.MappingNode {
+			if !slices.ContainsFunc(named, func(other *yaml.Node) bool { return sameNode(other, item) }) {
+				named = append(named, cmp.Or(partners[i], item))
+			}
+			continue
+		}
+		merged, err := s.node(append(at, "*"), partners[i], item, shape.Items())
+		switch {
+		case err != nil:
+			return nil, err
+		case merged == nil: // as in Kubernetes, every item that it names goes
+			for _, other := range former {
+				deleted[other] = deleted[other] || agreeOnGivenKeys(other, item, keys)
+			}
+		default:
+			named = append(named, merged)
+		}
+	}
+	old.Content = interleave(slices.DeleteFunc(slices.Clone(former), func(item *yaml.Node) bool { return deleted[item] }), named)
+	return old, nil
+}
+
+// replaceItems is for a list with no keys.
+func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml.Node) error {
+	if slices.ContainsFunc(items, func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }) {
+		return fmt.Errorf("cannot delete an item of %s: the list has no keys; give it some under mergeKeys", at)
+	}
+	var before, after any
+	if old.Decode(&before) == nil && (&yaml.Node{Kind: yaml.SequenceNode, Content: items}).Decode(&after) == nil {
+		if loss, lost := LostFields(at, before, after); lost {
+			s.losses = append(s.losses, loss)
+		}
+	}
+	old.Content = items
+	dropDirectives(old)
+	return nil
+}
+
+func dropDirectives(node *yaml.Node) {
+	if node.Kind == yaml.MappingNode {
+		keepKeys(node, func(key string) bool { return !isDirective(key) })
+	}
+	for _, item := range node.Content {
+		dropDirectives(item)
 	}
 }

@@ -4,11 +4,39 @@ import (
 	"maps"
 	"slices"
 
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
 	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
+
+// Joined is the result of a three-way merge. Its fields are spelt like spec.ports[port=80].name.
+type Joined struct {
+	Merged Object
+	// Conflicts are the fields that the two sides changed differently. There, the later wins.
+	Conflicts []string
+	// Taken are the fields whose value came from the later side.
+	Taken []string
+}
+
+// ThreeWay returns a resource's base with the changes of both sides.
+func ThreeWay(base, earlier, later Object, lists schema.Sources) Joined {
+	apiVersion, _ := earlier["apiVersion"].(string)
+	kind, _ := earlier["kind"].(string)
+	w := threeWay{same: Same, knowsUnions: true}
+	w.Merged = w.objects("", base, earlier, later, lists.For(apiVersion, kind))
+	if holdsData(apiVersion, kind) {
+		w.keepKeysOnce(earlier, later)
+	}
+	// The earlier side's names stay, whatever the later one calls the resource.
+	w.Conflicts = slices.DeleteFunc(w.Conflicts, func(field string) bool { return field == "metadata.name" || field == "metadata.namespace" })
+	return w.Joined
+}
+
+// ThreeWayConfig is ThreeWay for configs, whose scalars are compared by same.
+func ThreeWayConfig(base, earlier, later Object, same func(a, b any) bool) Joined {
+	w := threeWay{same: same}
+	w.Merged = w.objects("", base, earlier, later, schema.Shape{})
+	return w.Joined
+}
 
 // disputed stands in a base for a value on which the two sides never agreed.
 type disputed struct{}
@@ -32,66 +60,92 @@ func Disputed(a, b Object) Object {
 	return base
 }
 
-// ThreeWay returns base with the changes of both sides, and the fields that they changed
-// differently. There, later wins.
-func ThreeWay(base, earlier, later Object) (merged Object, conflicts []string) {
-	apiVersion, _ := earlier["apiVersion"].(string)
-	kind, _ := earlier["kind"].(string)
-	var w walker
-	merged = w.objects("", base, earlier, later, openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: apiVersion, Kind: kind}))
-	if holdsData(apiVersion, kind) {
-		w.keepKeysOnce(merged, earlier, later)
-	}
-	// The earlier side's names stay, whatever the later one calls the resource.
-	return merged, slices.DeleteFunc(w.conflicts, func(field string) bool { return field == "metadata.name" || field == "metadata.namespace" })
+type threeWay struct {
+	Joined
+	same        func(a, b any) bool
+	knowsUnions bool
 }
 
-type walker struct{ conflicts []string }
+func (w *threeWay) take(field string, later any) any {
+	w.Taken = append(w.Taken, field)
+	return later
+}
 
-func (w *walker) values(field string, base, earlier, later any, schema *openapi.ResourceSchema) any {
+func (w *threeWay) values(field string, base, earlier, later any, shape schema.Shape) any {
 	switch {
-	case Same(later, base), Same(later, earlier):
+	case w.same(later, base), w.same(later, earlier):
 		return earlier
-	case Same(earlier, base):
-		return later
+	case w.same(earlier, base):
+		return w.take(field, later)
 	}
-	baseObject, _ := base.(Object)
+	start, _ := base.(Object)
 	ours, oursIsObject := earlier.(Object)
 	theirs, theirsIsObject := later.(Object)
+	if oursIsObject && theirsIsObject {
+		return w.arms(field, start, ours, theirs, shape)
+	}
 	// kustomize drops these two maps with their last key, so that is no removal of the whole.
-	if oursIsObject && theirsIsObject || field == "metadata.labels" || field == "metadata.annotations" {
-		if merged := w.objects(field+".", baseObject, ours, theirs, schema); len(merged) > 0 || oursIsObject && theirsIsObject {
+	if field == "metadata.labels" || field == "metadata.annotations" {
+		if merged := w.objects(field+".", start, ours, theirs, shape); len(merged) > 0 {
 			return merged
 		}
 		return nil
 	}
-	if merged, ok := w.lists(field, base, earlier, later, schema); ok {
+	if merged, ok := w.lists(field, base, earlier, later, shape); ok {
 		return merged
 	}
-	w.conflicts = append(w.conflicts, field)
-	return later
+	w.Conflicts = append(w.Conflicts, field)
+	return w.take(field, later)
 }
 
-func (w *walker) objects(prefix string, base, earlier, later Object, schema *openapi.ResourceSchema) Object {
-	merged := Object{}
-	for _, key := range jsonptr.Keys(earlier, later) {
-		var below *openapi.ResourceSchema
-		if schema != nil {
-			below = schema.Field(key)
-		}
-		value := w.values(prefix+key, base[key], earlier[key], later[key], below)
-		ours, inEarlier := earlier[key]
-		theirs, inLater := later[key]
-		if value != nil || inEarlier && inLater && ours == nil && theirs == nil {
-			merged[key] = value
+// arms merges two maps, unless that would join two arms of a union.
+func (w *threeWay) arms(field string, base, earlier, later Object, shape schema.Shape) Object {
+	before := len(w.Conflicts)
+	merged := w.objects(field+".", base, earlier, later, shape)
+	if !w.knowsUnions {
+		return merged
+	}
+	rivals := rivalArms(base, earlier, later, shape)
+	if len(rivals) == 0 {
+		return merged
+	}
+	w.Conflicts, w.Taken = append(w.Conflicts[:before], field), append(w.Taken, field)
+	for _, key := range rivals {
+		delete(merged, key)
+		if item, ok := later[key]; ok {
+			merged[key] = item
 		}
 	}
 	return merged
 }
 
+func (w *threeWay) objects(prefix string, base, earlier, later Object, shape schema.Shape) Object {
+	if hasNamedContainers(earlier) || hasNamedContainers(later) {
+		shape = shape.AsPodSpec()
+	}
+	merged := Object{}
+	for _, key := range jsonptr.Keys(earlier, later) {
+		item := w.values(prefix+key, base[key], earlier[key], later[key], shape.Field(key))
+		ours, inEarlier := earlier[key]
+		theirs, inLater := later[key]
+		if item != nil || inEarlier && inLater && ours == nil && theirs == nil {
+			merged[key] = item
+		}
+	}
+	return merged
+}
+
+func hasNamedContainers(fields Object) bool {
+	containers, _ := fields["containers"].([]any)
+	return len(containers) > 0 && !slices.ContainsFunc(containers, func(item any) bool {
+		container, _ := item.(Object)
+		return container["name"] == nil
+	})
+}
+
 // keepKeysOnce settles a key that the two sides put in different maps. One that a side has in two
 // maps by itself stays so.
-func (w *walker) keepKeysOnce(merged, earlier, later Object) {
+func (w *threeWay) keepKeysOnce(earlier, later Object) {
 	homes := func(r Object, key string) []string {
 		return slices.DeleteFunc(slices.Clone(dataMaps), func(name string) bool {
 			values, _ := r[name].(Object)
@@ -99,19 +153,20 @@ func (w *walker) keepKeysOnce(merged, earlier, later Object) {
 		})
 	}
 	for _, name := range dataMaps {
-		values, _ := merged[name].(Object)
+		values, _ := w.Merged[name].(Object)
 		for _, key := range slices.Sorted(maps.Keys(values)) {
-			now, theirs := homes(merged, key), homes(later, key)
+			now, theirs := homes(w.Merged, key), homes(later, key)
 			if len(now) < 2 || len(theirs) != 1 || theirs[0] == name || len(homes(earlier, key)) > 1 {
 				continue
 			}
 			values = maps.Clone(values)
 			delete(values, key)
-			if merged[name] = values; len(values) == 0 {
-				delete(merged, name)
+			w.Merged[name] = values
+			if len(values) == 0 {
+				delete(w.Merged, name)
 			}
-			if field := theirs[0] + "." + key; !slices.Contains(w.conflicts, field) {
-				w.conflicts = append(w.conflicts, field)
+			if field := theirs[0] + "." + key; !slices.Contains(w.Conflicts, field) {
+				w.Conflicts = append(w.Conflicts, field)
 			}
 		}
 	}

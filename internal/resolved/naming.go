@@ -1,12 +1,6 @@
 package resolved
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-
-	"kgen/internal/layer"
-)
+import "cmp"
 
 // naming is what some layers do to the names of the resources that pass through them.
 type naming struct {
@@ -14,18 +8,26 @@ type naming struct {
 	unknown                   bool // they may rename in ways that only a build can tell
 }
 
+// Sides returns the two visits just below the one in which the paths to a and b meet. Either is nil
+// if its path ends there.
+func Sides(a, b *Visit) (first, second, meet *Visit) {
+	belowOnTheWayToA := map[*Visit]*Visit{a: nil}
+	for v := a; v.Parent != nil; v = v.Parent {
+		belowOnTheWayToA[v.Parent] = v
+	}
+	for meet = b; meet != nil; second, meet = meet, meet.Parent {
+		if first, found := belowOnTheWayToA[meet]; found {
+			return first, second, meet
+		}
+	}
+	return nil, nil, nil
+}
+
 // SameNames reports whether resources that leave the visits a and b with one id still have one
 // id where the two paths meet. It is not certain if they pass something that could rename them.
 func SameNames(a, b *Visit) (same, certain bool) {
-	aboveA := map[*Visit]bool{}
-	for v := a.Parent; v != nil; v = v.Parent {
-		aboveA[v] = true
-	}
-	meet := b.Parent
-	for meet != nil && !aboveA[meet] {
-		meet = meet.Parent
-	}
-	if meet == nil {
+	sideA, sideB, meet := Sides(a, b)
+	if sideA == nil || sideB == nil {
 		return false, true
 	}
 	first, second := namingBetween(a, meet), namingBetween(b, meet)
@@ -36,39 +38,30 @@ func SameNames(a, b *Visit) (same, certain bool) {
 
 func namingBetween(v, top *Visit) (n naming) {
 	for ; v.Parent != top; v = v.Parent {
-		if v.Layer.IsComponent() && renames(v.Parent.Layer.Components) {
+		if v.Layer.IsComponent() && renames(v.Parent.Components) {
 			n.unknown = true // only some of those Components come after v
 		}
 		if !v.Parent.Layer.IsComponent() {
-			n.pass(v.Parent.Layer)
+			n.pass(v.Parent)
 		}
 	}
-	n.unknown = n.unknown || v.Layer.IsComponent() && renames(top.Layer.Components)
+	n.unknown = n.unknown || v.Layer.IsComponent() && renames(top.Components)
 	return n
 }
 
-func renames(components []layer.Entry) bool {
+func renames(components []*Visit) bool {
 	var n naming
 	for _, component := range components {
-		n.pass(component.Layer)
+		n.pass(component)
 	}
 	return n != naming{}
 }
 
-func (n *naming) pass(l *layer.Layer) {
-	for _, component := range l.Components {
-		n.pass(component.Layer)
+func (n *naming) pass(v *Visit) {
+	for _, component := range v.Components {
+		n.pass(component)
 	}
-	k := &l.File.Plain
+	k := &v.Layer.File.Plain
 	n.namespace, n.prefix, n.suffix = cmp.Or(k.Namespace, n.namespace), k.NamePrefix+n.prefix, n.suffix+k.NameSuffix
-	n.unknown = n.unknown || len(k.Transformers)+len(k.Replacements) > 0 || slices.ContainsFunc(l.Patches, mayRename)
-}
-
-func mayRename(p *layer.Patch) bool {
-	for _, op := range p.Ops {
-		if slices.Contains([]string{"", "/apiVersion", "/kind", "/metadata"}, op.Path) || strings.HasPrefix(op.Path, "/metadata/name") {
-			return true
-		}
-	}
-	return p.Options.AllowNameChange || p.Options.AllowKindChange
+	n.unknown = n.unknown || v.MayRename
 }

@@ -1,14 +1,11 @@
-// Package resolved is the data of a plan: what phase one decides and phase two carries out.
+// Package resolved is the data of a plan: what phase one decides and phase two carries out. Nothing
+// changes it once phase one has ended.
 package resolved
 
 import (
+	"errors"
 	"iter"
-	"path/filepath"
 	"slices"
-
-	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -23,16 +20,38 @@ type Visit struct {
 
 	Resources  []*Visit // one for each of the layer's; nil for a file
 	Components []*Visit
-	Charts     []*Chart
-	Configs    map[layer.Role][]*Config
+	Configs    map[layer.Role][]*Config // in the order in which they run
+	Deleted    []*Config
 	Patches    []Patch // what is left of the layer's for resources
+	// Replacements are the layer's own.
+	Replacements []Replacement
+	// Assignments are those of --set, in the top visit.
+	Assignments []Assignment
 
-	// Rewritten marks the roles whose configs are no longer just what the layer's own files say.
-	Rewritten map[layer.Role]bool
-	// Unseen is set if a directory of configs could not be built.
+	// Unseen is set if the layer has something that could not be fetched, or a directory of configs
+	// that could not be built.
 	Unseen bool
-	// Overrides are the places that changed a config or a chart of this visit, or removed one.
-	Overrides []diag.Pos
+	// MayRename is set if a patch, replacement or transformer of the layer could change an id.
+	MayRename bool
+	// Preview, in the top visit, asks for the source of each Feed instead of a build. They are
+	// wanted by Number, as they stand at the replacement when no plugin has run.
+	Preview bool
+}
+
+// SecretSource is the annotation that marks a source of a preview whose field is secret.
+const SecretSource = "kgen/secret-source"
+
+// The causes of the warnings that are no fault of the tree.
+var (
+	// ErrLeftOut means that something did not run, or was not fetched.
+	ErrLeftOut = errors.New("left out")
+	// ErrMayBeLeftOut means that a change found no resource, perhaps for that reason.
+	ErrMayBeLeftOut = errors.New("may be left out")
+)
+
+// IsFault reports whether a warning fails a strict build.
+func IsFault(warning error) bool {
+	return !errors.Is(warning, ErrLeftOut) && !errors.Is(warning, ErrMayBeLeftOut)
 }
 
 // Patch is a patch without those of its documents that were for configs.
@@ -42,55 +61,22 @@ type Patch struct {
 	HitsConfig bool
 }
 
-// Config is a generator, transformer or validator config, as it will run.
-type Config struct {
-	layer.ID
-	Role  layer.Role
-	Pos   diag.Pos // where it was first declared
-	Entry layer.Entry
-	// File is the path from Entry's directory to the config's file, if Entry is a directory.
-	File *resource.Origin
-
-	JSON      []byte // with paths that count from Dir, and without kgen's annotations
-	Dir       string
-	Function  *runtimeutil.FunctionSpec // nil for a builtin or a legacy plugin
-	Inputs    []Input
-	Overrides []diag.Pos
-
-	Decrypts      bool // a SOPS decryptor
-	Deterministic bool
-	// WithPaths returns JSON with each input that another layer wrote spelt by spell.
-	WithPaths func(spell func(Input) string) []byte
+// Replacement is a replacement, and what it gave to configs.
+type Replacement struct {
+	layer.Replacement
+	Feed *Feed // nil unless it copies from a resource to a config
 }
 
-// Input is a file or directory that a config names.
-type Input struct {
-	Field  string // such as "secretFrom.files"
-	Path   string // as written
-	Writer files.Root
+// Feed is a value that phase one took from a resource before that was built.
+type Feed struct {
+	Number int    // counts the feeds of a plan from 0
+	Value  string // see layer.TextOf; empty while phase one is still asking for it
 }
 
-// Abs returns the input's absolute path.
-func (i Input) Abs() string { return i.Writer.Join(i.Path) }
-
-// Chart is an entry of helmCharts, as it will be rendered.
-type Chart struct {
-	types.HelmGlobals
-	types.HelmChart
-	Pos       diag.Pos
-	Overrides []diag.Pos
-	// Values are those of each override in turn. They beat all of the first declaration's.
-	Values []files.Text
-	// Home is the layer whose load restrictions apply to the chart's own values file.
-	Home files.Root
-}
-
-// Path returns where kustomize expects the chart, given a folder of charts.
-func (c *Chart) Path(home string) string {
-	if c.Version != "" && c.Repo != "" {
-		home = filepath.Join(home, c.Name+"-"+c.Version)
-	}
-	return filepath.Join(home, c.Name)
+// Assignment is a --set, and whether it reached a config.
+type Assignment struct {
+	layer.Assignment
+	HitsConfig bool
 }
 
 // Children returns the visits directly below v, in kustomize's order.
@@ -112,6 +98,21 @@ func (v *Visit) walk(yield func(*Visit) bool) bool {
 	return yield(v)
 }
 
+// AllConfigs yields the configs in and below v that are not deleted, in the order in which they run.
+func (v *Visit) AllConfigs() iter.Seq[*Config] {
+	return func(yield func(*Config) bool) {
+		for below := range v.All() {
+			for _, role := range layer.Roles {
+				for _, c := range below.Configs[role] {
+					if !yield(c) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // Includer returns the kustomization whose resources a Component works on, or v if it is none.
 func (v *Visit) Includer() *Visit {
 	for v.Layer.IsComponent() && v.Parent != nil {
@@ -127,4 +128,12 @@ func (v *Visit) Locate(err error) error {
 		chain = append(chain, v.Entry.Pos)
 	}
 	return diag.Via(chain, err)
+}
+
+// LocateAll is Locate for each problem in err, which may be nil.
+func (v *Visit) LocateAll(err error) (problems []error) {
+	for _, problem := range diag.Split(err) {
+		problems = append(problems, v.Locate(problem))
+	}
+	return problems
 }

@@ -2,9 +2,8 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"os/user"
@@ -19,7 +18,6 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
-	"kgen/internal/kust"
 	"kgen/internal/proc"
 	"kgen/internal/resolved"
 )
@@ -89,8 +87,9 @@ func dockerArgs(c *resolved.Config, options Options) ([]string, error) {
 	return append(append(args, env.GetDockerFlags()...), spec.Image), nil
 }
 
-// runFunction gives the function its config, both as functionConfig and as the only item.
-func (p *Plugin) runFunction(ctx context.Context) (out Output, err error) {
+// runFunction gives the function its config as functionConfig and, if there are no resources, as
+// the only item. kyaml consults the schema as it reads the answer, so that happens under hold.
+func (p *Plugin) runFunction(ctx context.Context, resources []byte, hold func() (release func())) (out Output, err error) {
 	defer diag.Recover(diag.Pos{}, &err)
 	config, err := yaml.Parse(string(p.config))
 	if err != nil {
@@ -99,65 +98,69 @@ func (p *Plugin) runFunction(ctx context.Context) (out Output, err error) {
 	if err := config.PipeE(yaml.SetAnnotation(filters.LocalConfigAnnotation, "true")); err != nil {
 		return out, err
 	}
+	if len(resources) == 0 {
+		resources = []byte(config.MustString())
+	}
 
 	var runErr error
-	printed := files.Text{Start: diag.Pos{File: "output", Line: 1}}
 	release := func() {}
 	defer func() { release() }()
 	filter := &runtimeutil.FunctionFilter{FunctionConfig: config, GlobalScope: true, Run: func(stdin io.Reader, stdout io.Writer) error {
-		if printed.Bytes, out.Log, runErr = p.command.Run(ctx, stdin); runErr == nil {
-			runErr = Unreadable(printed.Guard())
-		}
-		if out.Resources = printed.Bytes; runErr != nil {
+		out.Resources, out.Log, runErr = p.command.Run(ctx, stdin)
+		if err := printed(out.Resources).Guard(); err != nil {
+			runErr = cmp.Or(runErr, unreadable(err))
 			return runErr
 		}
-		release = kust.Hold(false) // kyaml consults the schema as it reads an echoed item
-		_, err := stdout.Write(printed.Bytes)
+		out.addResults()
+		if runErr != nil {
+			return runErr
+		}
+		release = hold()
+		_, err := stdout.Write(out.Resources)
 		return err
 	}}
-	var resources bytes.Buffer
+	var answer bytes.Buffer
 	err = kio.Pipeline{
-		Inputs:  []kio.Reader{&kio.ByteReader{Reader: strings.NewReader(config.MustString())}},
+		Inputs:  []kio.Reader{&kio.ByteReader{Reader: bytes.NewReader(resources)}},
 		Filters: []kio.Filter{filter},
-		Outputs: []kio.Writer{kio.ByteWriter{Writer: &resources}},
+		Outputs: []kio.Writer{kio.ByteWriter{Writer: &answer}},
 	}.Execute()
 	switch {
 	case runErr != nil:
 		return out, runErr
 	case err != nil:
-		return out, Unreadable(printed.Explain(err))
+		return out, unreadable(printed(out.Resources).Explain(err))
 	}
-	out.Resources = resources.Bytes()
-	if reported := errorResults(filter.Results); reported != "" {
-		out.Log = append(out.Log, reported...)
-		return out, errors.New("it reported an error")
-	}
+	out.Resources = answer.Bytes()
 	return out, nil
 }
 
-// Unreadable words a problem in a plugin's output, without quoting the output.
-func Unreadable(err error) error {
-	if err == nil {
-		return nil
+// addResults adds the results of a ResourceList to the log, in either form that they have had.
+func (o *Output) addResults() {
+	if !bytes.Contains(o.Resources, []byte("results")) {
+		return
 	}
-	problem := diag.At(diag.Pos{}, err)
-	return fmt.Errorf("its output is not valid YAML resources: line %d: %s", problem.Pos.Line, problem.Message)
-}
-
-// errorResults returns the messages of severity error, in either form that results have had.
-func errorResults(results *yaml.RNode) string {
-	if results == nil {
-		return ""
+	var list yaml.Node
+	_ = yaml.Unmarshal(o.Resources, &list) // what is no ResourceList has no results
+	results, _ := files.Child(&list, "results")
+	if kind, _ := files.Child(&list, "kind"); results == nil || kind == nil || kind.Value != kio.ResourceListKind {
+		return
 	}
-	if items := results.Field("items"); items != nil {
-		results = items.Value
+	if items, _ := files.Child(results, "items"); items != nil {
+		results = items
 	}
-	var messages strings.Builder
-	for _, node := range results.Content() {
+	for _, node := range results.Content {
 		var result struct{ Severity, Message string }
-		if node.Decode(&result) == nil && strings.EqualFold(result.Severity, "error") {
-			messages.WriteString(result.Message + "\n")
+		if node.Decode(&result) != nil {
+			continue
 		}
+		o.ReportsError = o.ReportsError || strings.EqualFold(result.Severity, "error")
+		if len(o.Log) > 0 && !bytes.HasSuffix(o.Log, []byte("\n")) {
+			o.Log = append(o.Log, '\n')
+		}
+		if result.Severity != "" {
+			result.Message = result.Severity + ": " + result.Message
+		}
+		o.Log = append(o.Log, result.Message+"\n"...)
 	}
-	return messages.String()
 }

@@ -1,9 +1,11 @@
 package plugin
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +19,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/proc"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
 )
 
 // maxVariable is the longest NAME=value that Linux passes to a program.
@@ -61,7 +64,7 @@ func checkExecutable(c *resolved.Config, path string) error {
 
 func legacyArgs(c *resolved.Config) ([]string, error) {
 	var fields struct{ ArgsOneLiner any }
-	if err := json.Unmarshal(c.JSON, &fields); err != nil {
+	if err := json.Unmarshal(value.JSON(c.Value), &fields); err != nil {
 		return nil, err
 	}
 	line, isString := fields.ArgsOneLiner.(string)
@@ -123,7 +126,7 @@ func splitWords(line string) ([]string, error) {
 	return slices.DeleteFunc(words, func(word string) bool { return word == "" }), nil
 }
 
-func (p *Plugin) runLegacy(ctx context.Context) (Output, error) {
+func (p *Plugin) runLegacy(ctx context.Context, resources []byte) (Output, error) {
 	file, err := os.CreateTemp("", "kust-plugin-config-")
 	if err != nil {
 		return Output{}, err
@@ -143,9 +146,13 @@ func (p *Plugin) runLegacy(ctx context.Context) (Output, error) {
 	} else {
 		log = []byte("KUSTOMIZE_PLUGIN_CONFIG_STRING is left out, because the config is too long for a variable\n")
 	}
-	stdout, stderr, err := command.Run(ctx, nil)
+	var stdin io.Reader
+	if resources != nil {
+		stdin = bytes.NewReader(resources)
+	}
+	stdout, stderr, err := command.Run(ctx, stdin)
 	if err != nil { // as in kustomize, it is not shown otherwise
 		log = append(log, stderr...)
 	}
-	return Output{stdout, log}, err
+	return Output{Resources: stdout, Log: log}, err
 }

@@ -1,5 +1,5 @@
-// Package plugin finds and runs generator plugins with kustomize's protocols: legacy exec plugins,
-// KRM exec functions and container functions. kustomize's own runners cannot be cancelled or have
+// Package plugin finds and runs plugins with kustomize's protocols: legacy exec plugins, KRM exec
+// functions and container functions. kustomize's own runners cannot be cancelled or have
 // their error output captured, and the legacy one is not public.
 package plugin
 
@@ -7,9 +7,17 @@ import (
 	"context"
 	"fmt"
 
+	"sigs.k8s.io/kustomize/api/resource"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/yaml"
+
 	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/kust"
 	"kgen/internal/proc"
 	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/value"
 )
 
 // Options are kustomize's flags for plugins.
@@ -32,10 +40,12 @@ type Plugin struct {
 type Output struct {
 	Resources []byte
 	Log       []byte // to be shown to the user
+	// ReportsError is set if a function's results have one of severity error.
+	ReportsError bool
 }
 
-// Find checks that c may run and that its program exists. config is the YAML that it will be given.
-func Find(c *resolved.Config, config []byte, options Options) (*Plugin, error) {
+// Find checks that c may run and that its program exists. origin is the config's own, or nil.
+func Find(c *resolved.Config, origin *resource.Origin, options Options) (*Plugin, error) {
 	isExec := c.Function != nil && c.Function.Container.Image == ""
 	switch {
 	case isExec && !options.Exec:
@@ -54,7 +64,24 @@ func Find(c *resolved.Config, config []byte, options Options) (*Plugin, error) {
 		return nil, diag.At(c.Pos, err)
 	}
 	command.Dir = c.Dir
+	config, err := configText(c, origin)
+	if err != nil {
+		return nil, diag.Errorf(c.Pos, "%s holds a character that YAML cannot carry", c.ID).WithHint("remove control characters from its values")
+	}
 	return &Plugin{command: command, config: config, function: c.Function != nil}, nil
+}
+
+// configText is the config as kustomize gives it to a plugin.
+func configText(c *resolved.Config, origin *resource.Origin) ([]byte, error) {
+	config := c.Value
+	if origin != nil {
+		text, err := origin.String()
+		if err != nil {
+			return nil, err
+		}
+		config = value.With(config, value.Scalar{Value: text}, "metadata", "annotations", kust.Origin)
+	}
+	return yaml.JSONToYAML(value.JSON(config))
 }
 
 // Path is the program.
@@ -63,10 +90,37 @@ func (p *Plugin) Path() string { return p.command.Path }
 // Key is equal for runs that get the same program, arguments, directory and config.
 func (p *Plugin) Key() string { return fmt.Sprintf("%#v %q", p.command, p.config) }
 
-// Run runs the plugin as a generator.
-func (p *Plugin) Run(ctx context.Context) (Output, error) {
+// Generate runs the plugin as a generator. The caller must not hold the schema.
+func (p *Plugin) Generate(ctx context.Context) (Output, error) {
 	if p.function {
-		return p.runFunction(ctx)
+		return p.runFunction(ctx, nil, schema.Share)
 	}
-	return p.runLegacy(ctx)
+	return p.runLegacy(ctx, nil)
+}
+
+// Transform runs the plugin on some resources. The caller must hold the schema.
+func (p *Plugin) Transform(ctx context.Context, resources []byte) (Output, error) {
+	if p.function {
+		return p.runFunction(ctx, resources, func() func() { return func() {} })
+	}
+	return p.runLegacy(ctx, resources)
+}
+
+// Nodes parses the resources that a run printed.
+func (o Output) Nodes() ([]*kyaml.RNode, error) {
+	nodes, err := printed(o.Resources).Nodes()
+	return nodes, unreadable(err)
+}
+
+func printed(output []byte) files.Text {
+	return files.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output}
+}
+
+// unreadable words a problem in a plugin's output, without quoting the output.
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	problem := diag.At(diag.Pos{}, err)
+	return fmt.Errorf("its output is not valid YAML resources: line %d: %s", problem.Pos.Line, problem.Message)
 }

@@ -108,7 +108,7 @@ func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
 	case d.edited != nil:
 		return d.edited, nil
 	}
-	if d.text, err = (files.Root{Disk: files.NewDisk(true), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
+	if d.text, err = (files.Root{Disk: files.NewDisk(true, nil), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
 		return nil, err
 	}
 	if d.file, err = kfile.Parse(d.text); err != nil {

@@ -22,7 +22,7 @@ func (w *Workspace) Plans(ctx context.Context, dirs []string) []*phase1.Plan {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, dir := range dirs {
 		group.Go(func() error {
-			plans[i] = w.plan(dir, buildConfigs)
+			plans[i] = w.plan(ctx, dir, buildConfigs)
 			return nil
 		})
 	}
@@ -30,8 +30,8 @@ func (w *Workspace) Plans(ctx context.Context, dirs []string) []*phase1.Plan {
 	return plans
 }
 
-func (w *Workspace) plan(dir string, buildConfigs phase1.BuildConfigs) *phase1.Plan {
-	tree, err := w.Reader.Load(dir)
+func (w *Workspace) plan(ctx context.Context, dir string, buildConfigs phase1.BuildConfigs) *phase1.Plan {
+	tree, err := w.Reader.LoadContext(ctx, dir)
 	if err != nil {
 		return &phase1.Plan{Inputs: tree.Inputs}
 	}

@@ -130,7 +130,7 @@ type includes struct {
 }
 
 func readIncludes(path string) (found includes, err error) {
-	text, err := files.Root{Disk: files.NewDisk(true), Dir: filepath.Dir(path)}.LoadYAML(path)
+	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: filepath.Dir(path)}.LoadYAML(path)
 	if err == nil {
 		err = yaml.Unmarshal(text.Bytes, &found)
 	}

@@ -11,6 +11,7 @@ import (
 	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/proc"
 )
 
 // Revision is an earlier state of a git work tree.
@@ -33,7 +34,7 @@ func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Pos{}, "%q is not a revision of this repository; a shallow clone may have to fetch it first", name)
 	}
-	scratch, err := os.MkdirTemp("", "kgen-revision-")
+	scratch, err := proc.TempDir("kgen-revision-")
 	if err != nil {
 		return nil, err
 	}

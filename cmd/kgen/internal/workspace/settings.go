@@ -43,7 +43,7 @@ func findSettings(dir string, isTop func(string) bool) (*Settings, error) {
 		}
 		dir = filepath.Dir(dir)
 	}
-	text, err := files.Root{Disk: files.NewDisk(true), Dir: dir}.LoadYAML(SettingsFile)
+	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: dir}.LoadYAML(SettingsFile)
 	if err != nil {
 		return nil, err
 	}

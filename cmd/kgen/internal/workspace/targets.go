@@ -153,7 +153,7 @@ func canBeTarget(dir string) bool {
 }
 
 func isComponent(path string) bool {
-	text, err := files.Root{Disk: files.NewDisk(true), Dir: filepath.Dir(path)}.LoadYAML(path)
+	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: filepath.Dir(path)}.LoadYAML(path)
 	var header struct{ Kind string }
 	return err == nil && yaml.Unmarshal(text.Bytes, &header) == nil && header.Kind == types.ComponentKind
 }

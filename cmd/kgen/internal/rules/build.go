@@ -1,0 +1,72 @@
+package rules
+
+import (
+	"slices"
+	"sync"
+
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+)
+
+// build is a trace, with what several rules ask of it.
+type build struct {
+	*trace.Build
+	references func() []reference
+	everNamed  map[kindAndName][]*trace.Resource
+}
+
+type kindAndName struct{ kind, name string }
+
+func newBuild(traced *trace.Build) *build {
+	b := &build{Build: traced, everNamed: map[kindAndName][]*trace.Resource{}}
+	b.references = sync.OnceValue(func() []reference { return referencesIn(traced.Resources) })
+	for _, r := range traced.Resources {
+		for _, id := range r.IDs {
+			if key := (kindAndName{r.ID().Kind, id.Name}); r.ID().APIVersion == "v1" && !slices.Contains(b.everNamed[key], r) {
+				b.everNamed[key] = append(b.everNamed[key], r)
+			}
+		}
+	}
+	return b
+}
+
+// candidates returns the resources that a reference may be for: those that have its name, and those
+// that had it. Where one side has no namespace, kubectl may give it the other's.
+func (b *build) candidates(ref reference) (named, renamed []*trace.Resource) {
+	for _, r := range b.everNamed[kindAndName{ref.kind, ref.name.Text()}] {
+		switch id := r.ID(); {
+		case id.Namespace != "" && ref.namespace != "" && id.Namespace != ref.namespace:
+		case id.Name == ref.name.Text():
+			named = append(named, r)
+		default:
+			renamed = append(renamed, r)
+		}
+	}
+	return named, renamed
+}
+
+// lacksPlugins reports whether something that did not run could have added to the resources.
+func (b *build) lacksPlugins() bool {
+	for v := range b.Root.All() {
+		if v.Unseen {
+			return true
+		}
+	}
+	return slices.ContainsFunc(b.NotRun, func(c *resolved.Config) bool { return c.Chart == nil && c.Role != layer.Validator })
+}
+
+// eachRevision visits each change of a resource, also of those that were merged into it.
+func eachRevision(h *trace.History, visit func(before value.Map, revision trace.Revision)) {
+	var before value.Map
+	for _, revision := range h.Revisions {
+		if revision.Joined != nil {
+			eachRevision(revision.Joined, visit)
+		}
+		if before != nil {
+			visit(before, revision)
+		}
+		before = revision.Value
+	}
+}

@@ -1,0 +1,71 @@
+package rules
+
+import (
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/diag"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+)
+
+// chartNamespaces finds the resources of a chart that a layer's namespace has not reached.
+// kustomize leaves that to the chart's templates.
+func chartNamespaces(b *build) (findings []*diag.Error) {
+	reported := map[*resolved.Config]*diag.Error{}
+	for _, r := range b.Resources {
+		chart := r.Revisions[0].Step.Config
+		if chart == nil || chart.Chart == nil || !b.isNamespaced(r) {
+			continue
+		}
+		setter := lastToSetNamespace(chart.Visit)
+		if setter == nil || !isMissed(r, chart, setter) {
+			continue
+		}
+		if reported[chart] == nil {
+			namespace := setter.Layer.File.Plain.Namespace
+			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q", namespace, chart.Chart.Name).
+				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '[{op: add, path: /metadata/namespace, value: %s}]'}`", r.ID().Kind, r.ShownID().Name, namespace)
+			findings = append(findings, reported[chart])
+		}
+		reported[chart].Notes = append(reported[chart].Notes, "it misses "+r.ShownID().String())
+	}
+	return findings
+}
+
+func lastToSetNamespace(v *resolved.Visit) (setter *resolved.Visit) {
+	for ; v != nil; v = v.Parent {
+		if v.Layer.File.Plain.Namespace != "" {
+			setter = v
+		}
+	}
+	return setter
+}
+
+// isMissed leaves out a namespace that looks meant: one that a patch, a template or the setter's own
+// chart entry gives.
+func isMissed(r *trace.Resource, chart *resolved.Config, setter *resolved.Visit) bool {
+	switch namespace := r.ID().Namespace; {
+	case namespace == setter.Layer.File.Plain.Namespace || namespace != r.IDs[0].Namespace:
+		return false
+	case namespace == "" || namespace == resid.DefaultNamespace:
+		return true
+	default:
+		return namespace == chart.Chart.Namespace && value.Pos(chart.Value["namespace"]).File != setter.Layer.File.Pos("namespace").File
+	}
+}
+
+// isNamespaced is false for a custom resource, unless the build has its definition.
+func (b *build) isNamespaced(r *trace.Resource) bool {
+	id := r.ID()
+	if schema.IsKubernetesKind(id.APIVersion, id.Kind) {
+		return !r.ClusterScoped
+	}
+	for _, crd := range b.Resources {
+		if spec := crd.Value["spec"]; crd.ID().Kind == "CustomResourceDefinition" && value.Text(spec, "names", "kind") == id.Kind && value.Text(spec, "group") == id.Gvk().Group {
+			return value.Text(spec, "scope") == "Namespaced"
+		}
+	}
+	return false
+}

@@ -1,0 +1,111 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/merge"
+	"kgen/internal/schema"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+)
+
+// lostFields finds what kustomize's own merges drop in silence.
+func lostFields(b *build) (findings []*diag.Error) {
+	for _, r := range b.Resources {
+		eachRevision(r.History, func(before value.Map, revision trace.Revision) {
+			switch step := revision.Step; {
+			case step.Action == trace.Patch && step.Given != nil:
+				findings = append(findings, mergedPatch{r}.losses(nil, before, step.Given, revision.Value)...)
+			case step.Action == trace.Merge && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
+				findings = append(findings, resetType(r, before, revision)...)
+			}
+		})
+	}
+	for _, step := range b.Steps {
+		if step.Patch != nil && len(step.Patch.Ops) > 0 {
+			findings = append(findings, ignoredDocument(step)...)
+		}
+	}
+	return findings
+}
+
+// mergedPatch looks at what a strategic merge patch did to a resource.
+type mergedPatch struct{ to *trace.Resource }
+
+func (p mergedPatch) losses(at jsonptr.Pointer, before, given, after any) (findings []*diag.Error) {
+	switch given := given.(type) {
+	case value.Map:
+		if given["$patch"] != nil {
+			return nil
+		}
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			if old := value.Get(before, key); old != nil {
+				findings = append(findings, p.losses(append(at, key), old, given[key], value.Get(after, key))...)
+			}
+		}
+	case value.List:
+		old, _ := before.(value.List)
+		now, _ := after.(value.List)
+		return p.lossesInList(at, old, given, now)
+	}
+	return findings
+}
+
+func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value.List) (findings []*diag.Error) {
+	isDirective := func(item any) bool { return value.Get(item, "$patch") != nil }
+	if len(before) == 0 || len(given) == 0 || slices.ContainsFunc(given, isDirective) {
+		return nil
+	}
+	id := p.to.ShownID()
+	if len(after) == 0 {
+		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
+			WithHint("give each item the field that tells which one it changes, such as name")}
+	}
+	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) {
+		if loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given)); lost {
+			return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops an item's %s", at, id, loss.Field).
+				WithHint("to merge the items, add to mergeKeys: %s", loss.MergeKeys(id.Kind))}
+		}
+	}
+	for _, item := range given {
+		if name := value.Text(item, "name"); name != "" {
+			findings = append(findings, p.losses(append(at, "*"), named(before, name), item, named(after, name))...)
+		}
+	}
+	return findings
+}
+
+func named(items value.List, name string) any {
+	if i := slices.IndexFunc(items, func(item any) bool { return value.Text(item, "name") == name }); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func resetType(r *trace.Resource, before value.Map, revision trace.Revision) []*diag.Error {
+	was, generator := value.Text(before, "type"), revision.Step.Config
+	if was == "" || was == value.Text(revision.Value, "type") || value.Text(generator.Value, "type") != "" {
+		return nil
+	}
+	return []*diag.Error{diag.Errorf(generator.Pos, "this merge resets the type of %s from %s to Opaque", r.ShownID(), was).
+		WithHint("give the generator `type: %s`", was)}
+}
+
+func ignoredDocument(step *trace.Step) []*diag.Error {
+	var written []diag.Pos
+	for _, document := range step.Patch.Text.Split() {
+		if node, err := yaml.Parse(string(document.Bytes)); err == nil && !node.IsNilOrEmpty() {
+			written = append(written, document.At(node.YNode().Line))
+		}
+	}
+	if len(written) < 2 {
+		return nil
+	}
+	return []*diag.Error{diag.Errorf(written[1], "only the first document of a JSON patch is applied").
+		WithHint("remove the --- before this line, so that all operations are one list")}
+}

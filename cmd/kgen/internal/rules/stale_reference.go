@@ -1,0 +1,42 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kgen/internal/diag"
+	"kgen/internal/schema"
+	"kgen/internal/trace"
+)
+
+// staleReferences finds the references that did not follow a ConfigMap or Secret to its new name.
+func staleReferences(b *build) (findings []*diag.Error) {
+	for _, ref := range b.references() {
+		named, renamed := b.candidates(ref)
+		if len(named) > 0 || len(renamed) == 0 {
+			continue
+		}
+		meant := renamed[0]
+		findings = append(findings, diag.Errorf(ref.name.Pos, "%s refers to %s %q, which this build renames", ref.from.ShownID(), ref.kind, ref.name.Text()).
+			WithNote("%s: makes %s", meant.Revisions[0].Step.Pos, meant.ShownID()).WithHint("%s", howToFollow(ref, meant)))
+	}
+	return findings
+}
+
+func howToFollow(ref reference, meant *trace.Resource) string {
+	var steps []string
+	referrer, target := ref.from.ShownID(), meant.ShownID()
+	switch {
+	case referrer.Key().Namespace == target.Key().Namespace || ref.from.ClusterScoped:
+	case target.Namespace == "":
+		steps = append(steps, fmt.Sprintf("give the %s or its generator `namespace: %s`", ref.kind, referrer.Namespace))
+	case referrer.Namespace == "":
+		steps = append(steps, fmt.Sprintf("give the %s `namespace: %s`", referrer.Kind, target.Namespace))
+	}
+	if len(steps) == 0 || !schema.IsKubernetesKind(referrer.APIVersion, referrer.Kind) {
+		path := strings.Join(slices.DeleteFunc(slices.Clone(ref.at), isIndex), "/")
+		steps = append(steps, fmt.Sprintf("list under configurations a file with `nameReference: [{kind: %s, fieldSpecs: [{kind: %s, path: %s}]}]`", ref.kind, referrer.Kind, path))
+	}
+	return strings.Join(steps, ", and ")
+}

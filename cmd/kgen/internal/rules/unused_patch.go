@@ -1,0 +1,42 @@
+package rules
+
+import (
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/trace"
+)
+
+// unusedPatches finds the patches whose target selects nothing. A Component's may be for other
+// includers, and a condition is there to fail at times.
+func unusedPatches(b *build) (findings []*diag.Error) {
+	used := map[*layer.Patch]bool{}
+	for _, step := range b.Steps {
+		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.Incomplete[step.Visit]) {
+			used[step.Patch.Patch] = true
+		}
+	}
+	for _, step := range b.Steps {
+		p := step.Patch
+		if p == nil || p.Target == nil || p.Conditional() || used[p.Patch] || step.Visit.Layer.IsComponent() || isShared(step) {
+			continue
+		}
+		findings = append(findings, diag.Errorf(p.Pos, "the patch's target selects nothing").WithHint("%s", b.otherTarget(p.Target.Kind, p.Target.Name)))
+	}
+	return findings
+}
+
+// isShared reports whether a transformer's config comes from a directory, which others may list too.
+func isShared(step *trace.Step) bool { return step.Config != nil && step.Config.Entry.Layer != nil }
+
+func (b *build) otherTarget(kind, name string) string {
+	var names []string
+	for _, r := range b.Resources {
+		if (kind == "" || r.ID().Kind == kind) && r.ShownID() == r.ID() {
+			names = append(names, r.IDs[0].Name)
+		}
+	}
+	if closest := diag.Closest(name, names); name != "" && closest != "" && closest != name {
+		return "did you mean the name \"" + closest + "\"?"
+	}
+	return "correct the target, or remove the patch"
+}

@@ -1,0 +1,148 @@
+package merge
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/embedded"
+	"kgen/internal/sops"
+)
+
+// FilesAnnotation lists, on a plugin's output or a source, the keys whose contents are merged.
+const FilesAnnotation = "kgen/merge-files"
+
+// FileError is a key whose two contents cannot be merged. It quotes neither.
+type FileError struct {
+	Key    string
+	Upper  bool // the fault is in the change
+	Line   int
+	Reason string
+}
+
+func (e *FileError) Error() string {
+	which := "earlier"
+	if e.Upper {
+		which = "new"
+	}
+	if e.Line == 0 {
+		return fmt.Sprintf("the %s %s cannot be merged: %s", which, e.Key, e.Reason)
+	}
+	return fmt.Sprintf("the %s %s cannot be merged: line %d: %s", which, e.Key, e.Line, e.Reason)
+}
+
+// TakeFilePatterns removes FilesAnnotation from r, and returns what it listed.
+func TakeFilePatterns(r *resource.Resource) (patterns []string) {
+	listed, ok := r.GetAnnotations(FilesAnnotation)[FilesAnnotation]
+	if !ok {
+		return nil
+	}
+	_ = errors.Join(r.PipeE(yaml.ClearAnnotation(FilesAnnotation)), yaml.ClearEmptyAnnotations(&r.RNode)) // it is a map
+	for pattern := range strings.SplitSeq(listed, ",") {
+		if pattern = strings.TrimSpace(pattern); pattern != "" {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+// CheckFilePatterns refuses the patterns that would let a file be replaced in silence.
+func CheckFilePatterns(change *resource.Resource, patterns []string) error {
+	if len(patterns) > 0 && !holdsData(change.GetApiVersion(), change.GetKind()) {
+		return errors.New("only a ConfigMap or a Secret holds files")
+	}
+	for _, pattern := range patterns {
+		_, err := path.Match(pattern, "")
+		switch isName := !strings.ContainsAny(pattern, "*?["); {
+		case err != nil:
+			return fmt.Errorf("%q is not a valid pattern", pattern)
+		case isName && homeOf(change, pattern) == "":
+			return fmt.Errorf("it has no key %q", pattern)
+		case isName && !embedded.Knows(pattern):
+			return fmt.Errorf("%q is not a YAML, JSON, TOML, properties or env file", pattern)
+		}
+	}
+	return nil
+}
+
+// Files prepares change for a merge into old: each of its files that fits a pattern gets the
+// content of the two versions merged.
+func Files(old, change *resource.Resource, patterns []string) error {
+	if len(patterns) == 0 {
+		return nil
+	}
+	if err := CheckFilePatterns(change, patterns); err != nil {
+		return err
+	}
+	for _, home := range dataMaps {
+		for key, item := range pairs(child(change.YNode(), home)) {
+			fits := slices.ContainsFunc(patterns, func(pattern string) bool {
+				matched, _ := path.Match(pattern, key.Value)
+				return matched
+			})
+			if fits && !isNull(item) && embedded.Knows(key.Value) && homeOf(old, key.Value) != "" {
+				if err := mergeFile(old, change, home, key.Value); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func mergeFile(old, change *resource.Resource, home, key string) error {
+	lower, lowerErr := contentOfKey(old, homeOf(old, key), key)
+	upper, upperErr := contentOfKey(change, home, key)
+	if sops.IsPlaceholder(lower) || sops.IsPlaceholder(upper) {
+		return nil // a keyless build cannot see inside
+	}
+	if lowerErr != nil || upperErr != nil {
+		return &FileError{Key: key, Upper: lowerErr == nil, Reason: "it is not valid base64"}
+	}
+	merged, err := embedded.Merge(key, lower, upper)
+	if syntax, ok := errors.AsType[*embedded.SyntaxError](err); ok {
+		return &FileError{key, syntax.Upper, syntax.Line, syntax.Reason}
+	} else if err != nil {
+		return &FileError{Key: key, Upper: true, Reason: err.Error()}
+	}
+	// kyaml wraps base64 as a generator does, which the hash depends on.
+	holder := yaml.NewMapRNode(nil)
+	node := yaml.NewStringRNode(merged).YNode()
+	if isEncoded(change, home) {
+		if err := holder.LoadMapIntoSecretData(map[string]string{key: merged}); err != nil {
+			return err
+		}
+		node = child(child(holder.YNode(), "data"), key)
+	}
+	*child(child(change.YNode(), home), key) = *node
+	return nil
+}
+
+// homeOf returns the map whose value for key counts, or "".
+func homeOf(r *resource.Resource, key string) string {
+	for _, home := range slices.Backward(dataMaps) {
+		if child(child(r.YNode(), home), key) != nil {
+			return home
+		}
+	}
+	return ""
+}
+
+func isEncoded(r *resource.Resource, home string) bool {
+	return home == "binaryData" || home == "data" && r.GetKind() == "Secret"
+}
+
+func contentOfKey(r *resource.Resource, home, key string) (string, error) {
+	text := textOf(child(r.YNode(), home), key)
+	if !isEncoded(r, home) {
+		return text, nil
+	}
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return string(decoded), err
+}

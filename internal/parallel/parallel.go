@@ -1,0 +1,24 @@
+// Package parallel spreads work that does not wait over the processors.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Each calls work for every item, and returns when all are done.
+func Each[T any](items []T, work func(index int, item T)) {
+	var next atomic.Int64
+	drain := func() {
+		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+			work(int(i), items[i])
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
+		helpers.Go(drain)
+	}
+	drain()
+	helpers.Wait()
+}

@@ -1,0 +1,148 @@
+package resolved
+
+import (
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/layer"
+	"kgen/internal/value"
+)
+
+// Config is a generator, transformer or validator config, or an entry of helmCharts, as it will run.
+type Config struct {
+	layer.ID
+	Role      layer.Role
+	Visit     *Visit   // that declared it
+	Pos       diag.Pos // of that declaration
+	Overrides []diag.Pos
+	// Earlier are the values that it had before each of the Overrides.
+	Earlier []value.Map
+	Entry   layer.Entry
+	// File is the path from Entry's directory to the config's file, if Entry is a directory.
+	File *resource.Origin
+
+	// Value has paths that count from Dir, and none of kgen's annotations. It is nil if the config
+	// was deleted.
+	Value  value.Map
+	Dir    string
+	Inputs []Input
+	// DroppedInputs are those of the declaration that an override took away.
+	DroppedInputs []Input
+
+	Decrypts      bool // a SOPS decryptor
+	Deterministic bool
+
+	// A config has at most one of these, by its kind.
+	Function     *runtimeutil.FunctionSpec
+	Chart        *Chart
+	Patches      []Patch
+	Replacements []Replacement
+
+	// Declaration is equal for the copies of one config that several paths to a layer make.
+	Declaration Declaration
+	// Leader is the copy that runs for this one too, because their outputs will merge; or nil.
+	Leader *Config
+	// Borrows is set if sharing a run gave this copy overrides that its own side did not make.
+	Borrows bool
+	// Apart says why it does not share a run with an earlier copy that its output may meet.
+	Apart *Apart
+}
+
+// Declaration is a place that declares a config.
+type Declaration struct {
+	Layer *layer.Layer
+	Pos   diag.Pos
+	ID    layer.ID
+}
+
+// Apart is the reason for which two copies of a generator each run their own config.
+type Apart struct {
+	Reason string
+	Hint   string // how to make them share
+}
+
+// Runner returns the copy whose run gives c its output.
+func (c *Config) Runner() *Config {
+	if c.Leader != nil {
+		return c.Leader
+	}
+	return c
+}
+
+// Errorf starts an error that names the config, and each place that changed it.
+func (c *Config) Errorf(format string, args ...any) *diag.Error {
+	problem := diag.Errorf(c.Pos, "%s "+format, append([]any{c.ID}, args...)...)
+	for _, pos := range c.Overrides {
+		problem = problem.WithNote("%s: overrides its config", pos)
+	}
+	if c.Apart != nil {
+		problem = problem.WithNote("this copy runs apart from the other side's, because %s; %s", c.Apart.Reason, c.Apart.Hint)
+	}
+	return problem
+}
+
+// Owner returns the layer under whose load restrictions a path in Value falls, and the full path.
+func (c *Config) Owner(path string) (files.Root, string) {
+	home := c.Visit.Layer.Root
+	abs := home.Join(path)
+	for _, input := range c.Inputs {
+		if files.Within(abs, input.Abs()) {
+			return input.Writer, abs
+		}
+	}
+	return home, path
+}
+
+// Load reads a file that a builtin's config names.
+func (c *Config) Load(path string) ([]byte, error) {
+	owner, path := c.Owner(path)
+	return owner.Load(path)
+}
+
+// Input is a file or directory that a config names.
+type Input struct {
+	Field  string // such as "secretFrom.files", in the plugin's own spelling
+	Path   string // as written
+	Writer files.Root
+	Pos    diag.Pos
+}
+
+// Abs returns the input's absolute path.
+func (i Input) Abs() string { return i.Writer.Join(i.Path) }
+
+// Text reads the input as its plugin would, which is not bound by the load restrictions.
+func (i Input) Text() (files.Text, error) {
+	content, err := i.Writer.Disk.ReadFile(i.Abs())
+	if err == nil {
+		content, err = files.ToUTF8(content)
+	}
+	return files.Text{Start: diag.Pos{File: i.Writer.Name(i.Path), Line: 1}, Bytes: content}, err
+}
+
+// Chart is a Helm chart as it will be rendered.
+type Chart struct {
+	// Its ChartHome, and its values files unless they are URLs, are absolute.
+	types.HelmGlobals
+	types.HelmChart
+	// Home is the layer whose load restrictions apply to the files in ChartHome.
+	Home files.Root
+	// Declared is what phase one could see of the values of an overridden entry of helmCharts, and
+	// Values what the overrides made of that. Both are nil if there is no override.
+	Declared, Values value.Map
+}
+
+// PullDir returns the folder into which kustomize pulls the chart.
+func (c *Chart) PullDir() string {
+	if c.Version != "" && c.Repo != "" {
+		return filepath.Join(c.ChartHome, c.Name+"-"+c.Version)
+	}
+	return c.ChartHome
+}
+
+// Dir returns the chart's own folder.
+func (c *Chart) Dir() string { return filepath.Join(c.PullDir(), c.Name) }

@@ -1,0 +1,145 @@
+package trace
+
+import (
+	"slices"
+	"strconv"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/value"
+)
+
+// Field is the history of one place in a resource.
+type Field struct {
+	At      jsonptr.Pointer // with indexes, as it last stood
+	Changes []Change        // oldest first
+}
+
+// Change is a value that a field was given. Value is nil for a removal.
+type Change struct {
+	Step  *Step
+	Pos   diag.Pos
+	Value any
+}
+
+// Fields returns the history of each place that a pointer names in the last version that has any.
+func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
+	for _, revision := range slices.Backward(h.Revisions) {
+		matches, err := pointer.Find(value.Bare(revision.Value))
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range matches {
+			fields = append(fields, Field{match.At, h.changes(place{match.At, revision.Value})})
+		}
+		if len(fields) > 0 {
+			break
+		}
+	}
+	return fields, nil
+}
+
+func (h *History) changes(last place) (changes []Change) {
+	places := make([]place, len(h.Revisions))
+	for i, revision := range slices.Backward(h.Revisions) {
+		if places[i] = last.in(revision.Value); places[i].value() != nil {
+			last = places[i]
+		}
+	}
+	var was any
+	for i, revision := range h.Revisions {
+		now := places[i].value()
+		if revision.Joined != nil {
+			// The sides of a diamond start with the same changes.
+			theirs := slices.DeleteFunc(revision.Joined.changes(places[i]), func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) })
+			if changes = append(changes, theirs...); len(theirs) > 0 || !value.Equal(was, now) {
+				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
+			}
+		} else if !value.Equal(was, now) {
+			changes = append(changes, Change{revision.Step, revision.Step.placeOf(places[i].at, was, now), now})
+		}
+		was = now
+	}
+	return changes
+}
+
+func (c Change) repeats(other Change) bool {
+	return c.Pos == other.Pos && c.Step.Action == other.Step.Action && value.Equal(c.Value, other.Value)
+}
+
+// placeOf returns the line with which the step turned was into now.
+func (s *Step) placeOf(at jsonptr.Pointer, was, now any) (first diag.Pos) {
+	earlier := map[diag.Pos]bool{}
+	value.EachScalar(was, func(_ string, old value.Scalar) { earlier[old.Pos] = true })
+	_, isScalar := now.(value.Scalar)
+	value.EachScalar(now, func(_ string, written value.Scalar) {
+		if (isScalar || !earlier[written.Pos]) && (first.File == "" || written.Pos.Line < first.Line) {
+			first = written.Pos
+		}
+	})
+	if first.File != "" {
+		return first
+	}
+	if null, ok := value.Get(s.Given, at...).(value.Scalar); ok {
+		return null.Pos
+	}
+	if s.Locate != nil && s.Action != Read {
+		return s.Locate(value.Change{At: at})
+	}
+	return s.Pos
+}
+
+// place is a pointer with indexes, and the version of a resource that it is for.
+type place struct {
+	at  jsonptr.Pointer
+	doc value.Map // nil if that version lacks a list item on the way
+}
+
+// in finds the same place in another version, where list items may stand elsewhere.
+func (p place) in(doc value.Map) place {
+	at := slices.Clone(p.at)
+	var here, there any = p.doc, doc
+	for i, step := range at {
+		items, isList := here.(value.List)
+		index, err := strconv.Atoi(step)
+		if !isList || err != nil || index >= len(items) {
+			here, there = value.Get(here, step), value.Get(there, step)
+			continue
+		}
+		others, _ := there.(value.List)
+		found := value.Counterpart(items, index, others)
+		if found < 0 {
+			return place{at: at}
+		}
+		at[i], here, there = strconv.Itoa(found), items[index], others[found]
+	}
+	return place{at, doc}
+}
+
+// value returns nil if there is none. What lies in a string that holds a file has that string's position.
+func (p place) value() any {
+	var found any = p.doc
+	for _, step := range p.at {
+		switch container := found.(type) {
+		case value.Map:
+			found = container[step]
+		case value.List:
+			index, err := strconv.Atoi(step)
+			if err != nil || index >= len(container) {
+				return nil
+			}
+			found = container[index]
+		case value.Scalar:
+			return p.inFile(container)
+		}
+	}
+	return found
+}
+
+func (p place) inFile(file value.Scalar) any {
+	matches, _ := p.at.Find(value.Bare(p.doc)) // a version that does not parse lacks the field
+	if len(matches) == 0 {
+		return nil
+	}
+	return value.Like(file, matches[0].Value)
+}

@@ -1,0 +1,208 @@
+// Package trace is the record of a build: each version that a resource has had, the step that made
+// it, and which of its values are secret. Phase two writes it; explain, diff and check read it.
+package trace
+
+import (
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/sops"
+	"kgen/internal/value"
+)
+
+// Build is the trace of one build.
+type Build struct {
+	Root *resolved.Visit
+	// Resources are the output, in its order. Local are the local configs, which are not printed.
+	Resources, Local []*Resource
+	// Steps are those of the transformers and patches, in the order in which they ran.
+	Steps   []*Step
+	Keyless bool
+	// NotRun are the generators, charts and transformers that a keyless build went without.
+	NotRun []*resolved.Config
+	// Incomplete marks the visits that may lack resources for that reason.
+	Incomplete map[*resolved.Visit]bool
+	// SecretKeys are keys of Secrets that seem to be lines of a value.
+	SecretKeys map[string]bool
+}
+
+// Resource is a finished resource.
+type Resource struct {
+	*History
+	// IDs are all that it has had, oldest first, and so end with the present one.
+	IDs           []layer.ID
+	ClusterScoped bool
+	// Role is empty, unless this is a config in the form of a resource.
+	Role layer.Role
+	// Value is as it is printed.
+	Value value.Map
+}
+
+// ID returns the present identity.
+func (r *Resource) ID() layer.ID { return r.IDs[len(r.IDs)-1] }
+
+// WasNamed reports whether the resource has, or has had, a name.
+func (r *Resource) WasNamed(name string) bool {
+	return slices.ContainsFunc(r.IDs, func(id layer.ID) bool { return id.Name == name })
+}
+
+// The actions that are not named after a field of a kustomization or the kind of a config.
+const (
+	Read       = "resource"
+	Patch      = "patch"
+	Replace    = "replacement"
+	Merge      = "merge"
+	Hash       = "hash"
+	Reference  = "name reference"
+	Assignment = "--set"
+)
+
+// Step is something that a build does to resources, and the place that asked for it.
+type Step struct {
+	Action string
+	Detail string // such as a replacement's source
+	Pos    diag.Pos
+	Visit  *resolved.Visit
+	Config *resolved.Config // the generator or transformer, if it is one
+	Patch  *resolved.Patch
+	// Selected counts the resources that a patch's target selected.
+	Selected int
+
+	// Given is what the step merges in. A value that comes from there keeps its position.
+	Given any
+	// Locate, if not nil, finds a closer position than Pos for a change.
+	Locate func(value.Change) diag.Pos
+	// IsSecret, if not nil, tells whether a value that the step wrote is secret.
+	IsSecret func(text string) bool
+}
+
+// Always is an IsSecret for a step that copies a secret.
+func Always(string) bool { return true }
+
+// History is the versions of one resource, oldest first. A nil History records nothing.
+type History struct{ Revisions []Revision }
+
+// Revision is a resource after a step that changed it.
+type Revision struct {
+	Step  *Step
+	Value value.Map
+	// Joined is the resource that the step merged into this one, or put in its place.
+	Joined *History
+}
+
+// Latest returns the present value.
+func (h *History) Latest() value.Map {
+	if h == nil || len(h.Revisions) == 0 {
+		return nil
+	}
+	return h.Revisions[len(h.Revisions)-1].Value
+}
+
+// Secrets returns the texts of the present secret values.
+func (h *History) Secrets() map[string]bool {
+	texts := map[string]bool{}
+	value.Any(h.Latest(), func(s value.Scalar) bool {
+		if s.Secret && s.Text() != "" {
+			texts[s.Text()] = true
+		}
+		return false
+	})
+	return texts
+}
+
+// Record notes what a step made of the resource.
+func (h *History) Record(step *Step, resource *yaml.RNode) { h.RecordJoin(step, resource, nil) }
+
+// RecordJoin is Record for a step that took in another resource.
+func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) {
+	if h == nil || resource.IsNilOrEmpty() {
+		return
+	}
+	given := step.Given
+	if joined != nil {
+		given = joined.Latest()
+	}
+	isSecret, own, theirs := resource.GetKind() == "Secret", sync.OnceValue(h.Secrets), sync.OnceValue(joined.Secrets)
+	stamp := func(change value.Change) value.Scalar {
+		s := value.Scalar{Value: change.Value, Pos: step.Pos}
+		if from, ok := change.Given.(value.Scalar); ok && from.Text() == s.Text() {
+			s.Pos, s.Secret = from.Pos, from.Secret
+		} else {
+			// It may be made from the value before it, or have moved here from another field.
+			s.Secret = holdsSecret(change.Was) || holdsSecret(change.Given) || own()[s.Text()] || theirs()[s.Text()]
+			if step.Locate != nil {
+				s.Pos = step.Locate(change)
+			}
+		}
+		s.Secret = s.Secret || isSecret && isPayload(change.At) || sops.HoldsCiphertext([]byte(s.Text())) || step.IsSecret != nil && step.IsSecret(s.Text())
+		return s
+	}
+	now, changed := value.Updater{Given: given, Stamp: stamp, Skip: isBookkeeping}.Update(h.Latest(), resource.YNode())
+	if fields, ok := now.(value.Map); ok && (changed || joined != nil) {
+		h.Revisions = append(h.Revisions, Revision{step, fields, joined})
+	}
+}
+
+func holdsSecret(v any) bool { return value.Any(v, func(s value.Scalar) bool { return s.Secret }) }
+
+// isPayload reports whether a field of a Secret holds its values.
+func isPayload(at jsonptr.Pointer) bool {
+	return len(at) > 0 && (slices.Contains([]string{"data", "stringData", "binaryData"}, at[0]) ||
+		at[len(at)-1] == "kubectl.kubernetes.io/last-applied-configuration")
+}
+
+// isBookkeeping leaves out kustomize's own annotations, and their map if it has no others.
+func isBookkeeping(at jsonptr.Pointer, key string, item *yaml.Node) bool {
+	switch {
+	case len(at) == 0 || len(at) > 2 || at[0] != "metadata":
+		return false
+	case len(at) == 2:
+		return at[1] == "annotations" && kust.IsBookkeeping(key)
+	}
+	for i := 0; key == "annotations" && i < len(item.Content); i += 2 {
+		if !kust.IsBookkeeping(item.Content[i].Value) {
+			return false
+		}
+	}
+	return key == "annotations"
+}
+
+// Printed returns the decoded content of a finished resource with the positions and the secrets of
+// its history. pos is for what that lacks.
+func (h *History) Printed(content value.Map, pos diag.Pos) value.Map {
+	isSecret := content["kind"] == "Secret"
+	var convert func(at jsonptr.Pointer, bare, known any) any
+	convert = func(at jsonptr.Pointer, bare, known any) any {
+		switch bare := bare.(type) {
+		case value.Map:
+			fields := make(value.Map, len(bare))
+			for key, item := range bare {
+				fields[key] = convert(append(at, key), item, value.Get(known, key))
+			}
+			return fields
+		case value.List:
+			items, earlier := make(value.List, len(bare)), make(value.List, len(bare))
+			if list, ok := known.(value.List); ok {
+				copy(earlier, list)
+			}
+			for i, item := range bare {
+				items[i] = convert(append(at, "-"), item, earlier[i])
+			}
+			return items
+		}
+		s, traced := known.(value.Scalar)
+		if !traced {
+			s.Pos = pos
+		}
+		s.Value, s.Secret = bare, s.Secret || isSecret && isPayload(at)
+		return s
+	}
+	return convert(make(jsonptr.Pointer, 0, 32), content, h.Latest()).(value.Map)
+}

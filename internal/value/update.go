@@ -1,0 +1,180 @@
+package value
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/jsonptr"
+)
+
+// Change describes a scalar that is new or different.
+type Change struct {
+	At    jsonptr.Pointer // only valid during the call
+	Value any
+	Line  int // of its node
+	// Was is the value in its place before, and Given the one in its place in Updater.Given.
+	Was, Given any
+}
+
+// Updater follows what code that knows no positions, such as kustomize's, did to a value.
+type Updater struct {
+	// Given, if not nil, is what was merged in: a patch, or another resource.
+	Given any
+	// Stamp says who wrote a changed scalar.
+	Stamp func(Change) Scalar
+	// Skip, if not nil, leaves a key of the map at some place out.
+	Skip func(at jsonptr.Pointer, key string, item *yaml.Node) bool
+}
+
+// Update returns the value of node. Whatever equals its counterpart in was is taken from there.
+func (u Updater) Update(was any, node *yaml.Node) (now any, changed bool) {
+	return u.update(make(jsonptr.Pointer, 0, 32), was, u.Given, node, node.Line)
+}
+
+func (u Updater) update(at jsonptr.Pointer, was, given any, node *yaml.Node, line int) (any, bool) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return u.update(at, was, given, node.Alias, line)
+	case yaml.MappingNode:
+		return u.updateMap(at, was, given, node)
+	case yaml.SequenceNode:
+		return u.updateList(at, was, given, node)
+	}
+	if holds(was, node) {
+		return was, false
+	}
+	return u.Stamp(Change{At: at, Value: scalarOf(node), Line: line, Was: was, Given: given}), true
+}
+
+func (u Updater) updateMap(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
+	old, wasMap := was.(Map)
+	fields, changed, kept := old, false, 0
+	change := func() {
+		if !changed {
+			fields, changed = make(Map, len(node.Content)/2), true
+			maps.Copy(fields, old)
+		}
+	}
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		key := node.Content[i]
+		if u.Skip != nil && u.Skip(at, key.Value, node.Content[i+1]) {
+			continue
+		}
+		if old[key.Value] != nil {
+			kept++
+		}
+		if item, differs := u.update(append(at, key.Value), old[key.Value], Get(given, key.Value), node.Content[i+1], key.Line); differs {
+			change()
+			fields[key.Value] = item
+		}
+	}
+	if !wasMap || kept < len(old) {
+		change()
+		present := map[string]bool{}
+		for i := 0; i+1 < len(node.Content); i += 2 {
+			present[node.Content[i].Value] = u.Skip == nil || !u.Skip(at, node.Content[i].Value, node.Content[i+1])
+		}
+		maps.DeleteFunc(fields, func(key string, _ any) bool { return !present[key] })
+	}
+	return fields, changed
+}
+
+func (u Updater) updateList(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
+	old, wasList := was.(List)
+	if wasList && holds(old, node) {
+		return was, false
+	}
+	offered, _ := given.(List)
+	earlier, fromGiven := counterparts(old, node.Content), counterparts(offered, node.Content)
+	items := make(List, len(node.Content))
+	for i, child := range node.Content {
+		items[i], _ = u.update(append(at, strconv.Itoa(i)), earlier[i], fromGiven[i], child, child.Line)
+	}
+	return items, true
+}
+
+// counterparts finds each node's item in a list: an equal one, else one of its name, else the next
+// that is left and has no other name.
+func counterparts(items List, nodes []*yaml.Node) List {
+	found := make(List, len(nodes))
+	if len(items) == 0 {
+		return found
+	}
+	left := slices.Clone(items)
+	for _, fits := range []func(item any, node *yaml.Node) bool{
+		holds,
+		func(item any, node *yaml.Node) bool { return nameOf(node) != "" && Text(item, "name") == nameOf(node) },
+		func(item any, node *yaml.Node) bool { return Text(item, "name") == "" || len(items) == len(nodes) },
+	} {
+		for i, node := range nodes {
+			if found[i] != nil {
+				continue
+			}
+			switch j := slices.IndexFunc(left, func(item any) bool { return fits(item, node) }); {
+			case j == 0: // the usual case, in constant time
+				found[i], left = left[0], left[1:]
+			case j > 0:
+				found[i] = left[j]
+				left = slices.Delete(left, j, j+1)
+			}
+		}
+	}
+	return found
+}
+
+// Counterpart returns the index in others of the item that stands for items[index], by the rules of
+// an Updater, or -1.
+func Counterpart(items List, index int, others List) int {
+	item := items[index]
+	if index < len(others) && Equal(item, others[index]) {
+		return index
+	}
+	for _, fits := range []func(other any) bool{
+		func(other any) bool { return Equal(item, other) },
+		func(other any) bool { return Text(item, "name") != "" && Text(item, "name") == Text(other, "name") },
+	} {
+		if found := slices.IndexFunc(others, fits); found >= 0 {
+			return found
+		}
+	}
+	if len(items) == len(others) || index < len(others) && Text(item, "name") == "" && !slices.ContainsFunc(items, func(kept any) bool { return Equal(kept, others[index]) }) {
+		return index
+	}
+	return -1
+}
+
+func nameOf(node *yaml.Node) string {
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == "name" {
+			return node.Content[i+1].Value
+		}
+	}
+	return ""
+}
+
+// holds reports whether v is the value of node.
+func holds(v any, node *yaml.Node) bool {
+	switch v := v.(type) {
+	case Map:
+		if node.Kind != yaml.MappingNode || len(node.Content) != 2*len(v) {
+			return false
+		}
+		for i := 0; i < len(node.Content); i += 2 {
+			if !holds(v[node.Content[i].Value], node.Content[i+1]) {
+				return false
+			}
+		}
+		return true
+	case List:
+		return node.Kind == yaml.SequenceNode && slices.EqualFunc(v, node.Content, holds)
+	case Scalar:
+		if text, ok := v.Value.(string); ok && node.Tag == yaml.NodeTagString {
+			return node.Kind == yaml.ScalarNode && text == node.Value
+		}
+		return node.Kind == yaml.ScalarNode && v.Value == scalarOf(node)
+	}
+	return false
+}

@@ -1,0 +1,173 @@
+// Package value is decoded JSON in which each scalar knows who wrote it. Phase one resolves configs
+// in this form, and a trace keeps the versions of a resource in it.
+//
+// Values are never changed in place, so they share their parts freely.
+package value
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+)
+
+// A value is a Map, a List or a Scalar. Nil means that there is none.
+type (
+	Map  = map[string]any
+	List = []any
+)
+
+// Scalar is a string, a json.Number, a bool or null.
+type Scalar struct {
+	Value  any
+	Pos    diag.Pos
+	Writer files.Root // what it is relative to, if it is a path
+	Secret bool
+}
+
+// MarshalJSON prints the bare value.
+func (s Scalar) MarshalJSON() ([]byte, error) { return json.Marshal(s.Value) }
+
+// Text spells the value, and null as "".
+func (s Scalar) Text() string {
+	switch bare := s.Value.(type) {
+	case nil:
+		return ""
+	case string:
+		return bare
+	default:
+		return fmt.Sprint(bare)
+	}
+}
+
+// JSON prints a value without its positions.
+func JSON(v any) []byte {
+	data, _ := json.Marshal(v) // it was JSON before
+	return data
+}
+
+// Bare returns v as plain decoded JSON.
+func Bare(v any) any {
+	return MapScalars(v, func(_ string, s Scalar) any { return s.Value })
+}
+
+// Get returns the value at a path of keys, or nil.
+func Get(v any, keys ...string) any {
+	for _, key := range keys {
+		fields, _ := v.(Map)
+		v = fields[key]
+	}
+	return v
+}
+
+// Text spells the scalar at a path of keys, or returns "".
+func Text(v any, keys ...string) string {
+	s, _ := Get(v, keys...).(Scalar)
+	return s.Text()
+}
+
+// IsNull reports whether v is a written null.
+func IsNull(v any) bool {
+	s, ok := v.(Scalar)
+	return ok && s.Value == nil
+}
+
+// With returns m with item at a path of keys, or without that key if item is nil.
+func With(m Map, item any, keys ...string) Map {
+	changed := Map{}
+	maps.Copy(changed, m)
+	if len(keys) > 1 {
+		inner, _ := m[keys[0]].(Map)
+		item = With(inner, item, keys[1:]...)
+	}
+	if item == nil {
+		delete(changed, keys[0])
+	} else {
+		changed[keys[0]] = item
+	}
+	return changed
+}
+
+// MapScalars returns v with each scalar replaced, in the order of the keys. A scalar's field is the
+// keys that lead to it, joined by dots; list items add nothing to that.
+func MapScalars(v any, replace func(field string, s Scalar) any) any {
+	return mapScalars(v, "", replace)
+}
+
+func mapScalars(v any, field string, replace func(string, Scalar) any) any {
+	switch v := v.(type) {
+	case Map:
+		mapped := make(Map, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			below := key
+			if field != "" {
+				below = field + "." + key
+			}
+			mapped[key] = mapScalars(v[key], below, replace)
+		}
+		return mapped
+	case List:
+		mapped := make(List, len(v))
+		for i, item := range v {
+			mapped[i] = mapScalars(item, field, replace)
+		}
+		return mapped
+	case Scalar:
+		return replace(field, v)
+	}
+	return nil
+}
+
+// EachScalar visits the scalars as MapScalars does.
+func EachScalar(v any, visit func(field string, s Scalar)) {
+	MapScalars(v, func(field string, s Scalar) any {
+		visit(field, s)
+		return nil
+	})
+}
+
+// Any reports whether some scalar of v passes the test.
+func Any(v any, test func(Scalar) bool) bool {
+	switch v := v.(type) {
+	case Map:
+		for _, item := range v {
+			if Any(item, test) {
+				return true
+			}
+		}
+	case List:
+		return slices.ContainsFunc(v, func(item any) bool { return Any(item, test) })
+	case Scalar:
+		return test(v)
+	}
+	return false
+}
+
+// Pos returns the position of the first scalar in v.
+func Pos(v any) (first diag.Pos) {
+	EachScalar(v, func(_ string, s Scalar) {
+		if first.File == "" || s.Pos.File == first.File && s.Pos.Line < first.Line {
+			first = s.Pos
+		}
+	})
+	return first
+}
+
+// Equal compares two values, whoever wrote them.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case Map:
+		b, ok := b.(Map)
+		return ok && maps.EqualFunc(a, b, Equal)
+	case List:
+		b, ok := b.(List)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case Scalar:
+		b, ok := b.(Scalar)
+		return ok && a.Value == b.Value
+	}
+	return b == nil
+}

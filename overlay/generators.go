@@ -1,0 +1,46 @@
+package overlay
+
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/kfile"
+	"kgen/internal/remote"
+)
+
+// checkGenerators vets the builtin generators' files, so that a missing one is found in phase one.
+func (l *reading) checkGenerators() {
+	k := &l.File.Plain
+	for i, generator := range k.ConfigMapGenerator {
+		l.checkData(kfile.ConfigMapGenerator, i, generator.GeneratorArgs)
+	}
+	for i, generator := range k.SecretGenerator {
+		l.checkData(kfile.SecretGenerator, i, generator.GeneratorArgs)
+	}
+}
+
+func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
+	for i, path := range args.FileSources {
+		if _, file, keyed := strings.Cut(path, "="); keyed {
+			path = file
+		}
+		if l.use(path); !remote.IsURL(path) {
+			_, err := l.Locate(path)
+			l.check(l.File.Pos(field, index, "files", i), err)
+		}
+	}
+	for i, path := range args.EnvSources {
+		if l.use(path); !remote.IsURL(path) {
+			_, err := l.LoadText(path)
+			l.check(l.File.Pos(field, index, "envs", i), err)
+		}
+	}
+	for i, literal := range args.LiteralSources {
+		if strings.Index(literal, "=") <= 0 { // kustomize's error would quote it
+			pos := l.File.Pos(field, index, "literals", i)
+			l.check(pos, diag.Errorf(pos, "the literal has no key").WithHint("write it as key=value"))
+		}
+	}
+}

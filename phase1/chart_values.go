@@ -1,0 +1,153 @@
+package phase1
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/helmvalues"
+	"kgen/internal/merge"
+	"kgen/internal/value"
+)
+
+const valuesInline = "valuesInline"
+
+// valuesFields give values. A chart keeps only the first, which holds what they all amount to.
+var valuesFields = []string{valuesInline, "valuesFile", "additionalValuesFiles", "valuesMerge"}
+
+// givenValues are the values of an entry or a patch.
+type givenValues struct {
+	file, inline value.Map
+	fileWins     bool
+	additional   []value.Map
+}
+
+func (r *resolver) useValuesFiles(chart value.Map) {
+	value.EachScalar(value.List{chart["valuesFile"], chart["additionalValuesFiles"]}, func(_ string, s value.Scalar) {
+		r.use(s.Writer, s.Text())
+	})
+}
+
+// readValues returns a chart's other fields, and its values. A file for which unseen is true is left out.
+func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, givenValues, error) {
+	var problems []error
+	load := func(written any) value.Map {
+		s, _ := written.(value.Scalar)
+		if s.Text() == "" || unseen(s) {
+			return nil
+		}
+		text, err := s.Writer.LoadYAML(s.Text())
+		var values value.Map
+		if err == nil {
+			values, err = helmvalues.Parse(s.Writer, text)
+		}
+		if err != nil && !s.Writer.Disk.MaySkip(err) {
+			problems = append(problems, diag.At(s.Pos, err))
+		}
+		return values
+	}
+	how := value.Text(chart, "valuesMerge")
+	if !slices.Contains([]string{"", "override", "merge", "replace"}, how) {
+		problems = append(problems, diag.Errorf(value.Pos(chart["valuesMerge"]), "unknown valuesMerge %q", how).WithHint("use override, merge or replace"))
+	}
+	given := givenValues{fileWins: how == "merge"}
+	given.inline, _ = chart[valuesInline].(value.Map)
+	if written := chart[valuesInline]; written != nil && given.inline == nil && !value.IsNull(written) {
+		problems = append(problems, diag.Errorf(value.Pos(written), "valuesInline must be a map").WithHint("write each value as `key: value`"))
+	}
+	if len(given.inline) == 0 || how != "replace" {
+		given.file = load(chart["valuesFile"])
+	}
+	value.EachScalar(chart["additionalValuesFiles"], func(_ string, s value.Scalar) { given.additional = append(given.additional, load(s)) })
+
+	settings := maps.Clone(chart)
+	maps.DeleteFunc(settings, func(key string, _ any) bool { return slices.Contains(valuesFields, key) })
+	return settings, given, errors.Join(problems...)
+}
+
+// weakestFirst returns the values in the order in which they take effect.
+func (g givenValues) weakestFirst() []value.Map {
+	if g.fileWins {
+		return append([]value.Map{g.inline, g.file}, g.additional...)
+	}
+	return append([]value.Map{g.file, g.inline}, g.additional...)
+}
+
+func withValues(settings, values value.Map) value.Map {
+	if len(values) == 0 {
+		return settings
+	}
+	return value.With(settings, values, valuesInline)
+}
+
+func seeAll(value.Scalar) bool { return false }
+
+// declaredChart returns an entry with the values that kustomize gives Helm for it, but for those
+// in a chart that is yet to be pulled.
+func declaredChart(e chartEntry) (value.Map, error) {
+	spec := e.spec()
+	settings, given, err := readValues(e.written(), func(s value.Scalar) bool {
+		path := s.Writer.Join(s.Text())
+		return spec.Repo != "" && s.Text() == spec.ValuesFile && files.Within(path, helmGlobals(e.writer).ChartHome) && !s.Writer.Has(path)
+	})
+	all := given.weakestFirst()
+	values := helmvalues.Combine(all[0], all[1])
+	if len(given.inline) > 0 && spec.ValuesMerge != "replace" { // kustomize merges these two itself, and so uses up nulls
+		if merged, err := merge.Config(all[0], all[1]); err == nil {
+			values = merged
+		}
+	}
+	for _, additional := range given.additional {
+		values = helmvalues.Combine(values, additional)
+	}
+	return withValues(settings, values), err
+}
+
+// mergeIntoChart merges an entry or a patch over a chart.
+func mergeIntoChart(lower, upper value.Map) (value.Map, error) {
+	settings, given, err := readValues(upper, seeAll)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := merge.Config(value.With(lower, nil, valuesInline), settings)
+	if merged == nil {
+		return nil, err
+	}
+	values, _ := lower[valuesInline].(value.Map)
+	if value.IsNull(upper[valuesInline]) || value.Text(upper, "$patch") == "replace" {
+		values = nil
+	}
+	for _, next := range given.weakestFirst() {
+		if values, err = merge.HelmValues(values, next); err != nil {
+			return nil, err
+		}
+	}
+	return withValues(merged, values), nil
+}
+
+// settleChart brings a changed chart back to its form: with the files that a JSON patch added read
+// in, and with a name that follows the release's.
+func settleChart(before, after value.Map) (value.Map, error) {
+	added := value.Map{"valuesFile": after["valuesFile"], "additionalValuesFiles": after["additionalValuesFiles"]}
+	rest := maps.Clone(after)
+	maps.DeleteFunc(rest, func(key string, _ any) bool { return slices.Contains(valuesFields[1:], key) })
+	if written := rest[valuesInline]; written != nil {
+		if _, _, err := readValues(value.Map{valuesInline: written}, seeAll); err != nil {
+			return nil, err
+		}
+	}
+	settled, err := mergeIntoChart(rest, added)
+	if err != nil {
+		return nil, err
+	}
+	if chartName(settled) != chartName(before) {
+		name := settled["releaseName"]
+		if name == nil {
+			name = settled["name"]
+		}
+		settled = value.With(settled, name, "metadata", "name")
+	}
+	return settled, nil
+}

@@ -1,0 +1,84 @@
+package paths
+
+import (
+	"slices"
+	"strings"
+
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+)
+
+// Kind is what kgen knows about a kind of config, from its plugin's source.
+type Kind struct {
+	NameIsLabel bool // configs share a name by habit, so that says nothing about overriding
+	Decrypts    bool // it only decrypts SOPS files, so equal runs give equal output
+	AnyCase     bool // it reads its fields in any letter case
+
+	paths      []string // fields that hold paths
+	keyedPaths []string // fields that hold paths or key=path
+	maybePaths []string // fields that hold a path or something else
+	// nameIf maps a field to another that, if set, makes it a name rather than a path.
+	nameIf   map[string]string
+	confined bool // it refuses paths outside its working directory
+}
+
+var sopsSecretGenerator = Kind{paths: []string{"envs"}, keyedPaths: []string{"files"}, Decrypts: true}
+
+var pluginKinds = map[string]Kind{
+	"ksops": {
+		paths:       []string{"files", "secretFrom.envs"},
+		keyedPaths:  []string{"secretFrom.files", "secretFrom.binaryFiles"},
+		NameIsLabel: true, Decrypts: true, AnyCase: true,
+	},
+	"SopsSecretGenerator": sopsSecretGenerator,
+	"ChartRenderer": { // khelm
+		paths:      []string{"valueFiles", "data.valueFiles"},
+		maybePaths: []string{"chart", "keyring", "data.chart", "data.keyring"},
+		nameIf:     map[string]string{"chart": "repository", "data.chart": "data.repository"},
+	},
+	"PolicyGenerator": {
+		paths: []string{
+			"policies.manifests.path", "policies.manifests.openapi.path",
+			"policies.placement.placementPath", "policies.placement.placementRulePath",
+			"policyDefaults.placement.placementPath", "policyDefaults.placement.placementRulePath",
+			"policySets.placement.placementPath", "policySets.placement.placementRulePath",
+			"policySetDefaults.placement.placementPath", "policySetDefaults.placement.placementRulePath",
+		},
+		NameIsLabel: true, confined: true,
+	},
+	"PolicyGenTemplate": {NameIsLabel: true},
+}
+
+var builtinKinds = map[string]Kind{
+	kust.ConfigMapGenerator:     {paths: []string{"envs"}, keyedPaths: []string{"files"}},
+	kust.SecretGenerator:        {paths: []string{"envs"}, keyedPaths: []string{"files"}},
+	kust.HelmGenerator:          {paths: []string{"valuesFile", "additionalValuesFiles"}, maybePaths: []string{"chartHome"}},
+	kust.PatchTransformer:       {paths: []string{"path"}},
+	kust.JSONPatchTransformer:   {paths: []string{"path"}},
+	kust.MergePatchTransformer:  {maybePaths: []string{"paths"}},
+	kust.ReplacementTransformer: {paths: []string{"replacements.path"}},
+	"ValueAddTransformer":       {paths: []string{"targetFilePath"}},
+}
+
+// KindOf returns what is known of a config's kind, and whether anything is.
+func KindOf(id layer.ID) (Kind, bool) {
+	switch {
+	case id.Builtin():
+		kind := builtinKinds[id.Kind]
+		kind.AnyCase = true
+		return kind, true
+	case id.Kind == "SopsSecret" && id.Gvk().Group == "goabout.com": // its earlier name
+		return sopsSecretGenerator, true
+	}
+	kind, known := pluginKinds[id.Kind]
+	return kind, known
+}
+
+// among returns the one of fields that the plugin would take field for, or "".
+func (k Kind) among(fields []string, field string) string {
+	i := slices.IndexFunc(fields, func(known string) bool { return known == field || k.AnyCase && strings.EqualFold(known, field) })
+	if i < 0 {
+		return ""
+	}
+	return fields[i]
+}

@@ -1,0 +1,99 @@
+package paths
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/jsonptr"
+	"kgen/internal/layer"
+	"kgen/internal/value"
+)
+
+// possiblePath is text that a plugin gets as it is, and might take for a path. It cannot be rebased,
+// so it is only safe if it names nothing, or the plugin runs in its writer's directory.
+type possiblePath struct {
+	value.Scalar
+	field string
+	// argument marks text that is passed on the command line, which kgen/paths does not cover.
+	argument bool
+}
+
+// possiblePaths returns the strings and keys that were guessed not to be paths, and the arguments.
+func (f Finder) possiblePaths(config value.Map, certain []Path) (found []possiblePath) {
+	for _, p := range certain {
+		if p.Field == ArgsFromFile {
+			content, _ := p.Writer.LoadText(p.Path) // a missing file is reported as an input
+			found = append(found, possiblePath{value.Scalar{Value: string(content), Pos: p.Pos, Writer: p.Writer}, p.Field, true})
+		}
+	}
+	found = append(found, otherArguments(config)...)
+	if !f.guesses {
+		return found
+	}
+	value.EachScalar(config, func(field string, s value.Scalar) {
+		if written, _ := s.Value.(string); written != "" && !isHeader(field) {
+			if _, isPath := f.path(field, s); !isPath {
+				found = append(found, possiblePath{Scalar: s, field: field})
+			}
+		}
+	})
+	value.Walk(value.With(config, nil, "metadata"), func(at jsonptr.Pointer, item any) {
+		if s, ok := item.(value.Scalar); ok && looksLikePath(at[len(at)-1]) {
+			s.Value = at[len(at)-1]
+			found = append(found, possiblePath{Scalar: s, field: s.Text()})
+		}
+	})
+	return found
+}
+
+// mentions returns what text could name in a layer: whole, by one of its words, or as a glob.
+func mentions(l files.Root, text string) (string, bool) {
+	words := strings.FieldsFunc(strings.ReplaceAll(text, "file://", " "), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`=,:;"'@<>()`, r)
+	})
+	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?.") == "" }) // as in a cron schedule, or "jq ."
+	for _, word := range append(words, text) {
+		if word == "" || filepath.IsAbs(word) {
+			continue
+		}
+		if l.Has(word) {
+			return word, true
+		}
+		if strings.ContainsAny(word, "*?[") {
+			dir, pattern := l.Dir, filepath.ToSlash(filepath.Clean(word))
+			for strings.HasPrefix(pattern, "../") {
+				dir, pattern = filepath.Dir(dir), pattern[len("../"):]
+			}
+			if matches, _ := fs.Glob(os.DirFS(dir), pattern); len(matches) > 0 {
+				return filepath.Join(dir, matches[0]), true
+			}
+		}
+	}
+	return "", false
+}
+
+// check refuses an overlay's text that could name a file of another layer, which would put
+// one environment's secret in another.
+func (s possiblePath) check(id layer.ID, declaring, working files.Root) error {
+	if s.Writer == declaring || s.argument && s.Writer == working {
+		return nil
+	}
+	for _, other := range []files.Root{declaring, working} {
+		name, ok := mentions(other, s.Text())
+		if !ok || other == s.Writer {
+			continue
+		}
+		problem := diag.Errorf(s.Pos, "cannot tell whether %q of %s holds a path: it could name %s, which belongs to another layer", s.field, id, other.Name(name))
+		if s.argument {
+			return problem.WithHint("give the file in a field of the config, or as ./file in an argument of its own")
+		}
+		return problem.WithHint("annotate the config with `%s`, listing every field whose whole value is a path; \"\" means none", Annotation)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package assemble
+
+import (
+	"encoding/json"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/jsonptr"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/phase2/internal/resset"
+)
+
+// assignment is a --set, by its place among them.
+type assignment int
+
+// withAssignments adds --set to the top layer's steps. It comes before the replacements, so that
+// they copy the new value, and again after them and the transformers, so that it has the last word.
+func withAssignments(v *resolved.Visit, steps []*step) []*step {
+	var first, again []*step
+	for i, a := range v.Assignments {
+		s := &step{Step: trace.Step{Action: trace.Assignment, Pos: a.Pos(), Visit: v}, transformer: assignment(i)}
+		first = append(first, s)
+		if !slices.Contains(a.Pointer, "-") { // which appends
+			again = append(again, s)
+		}
+	}
+	late := slices.IndexFunc(steps, func(s *step) bool { return s.Config != nil || s.Action == "replacements" })
+	if late < 0 {
+		return append(steps, first...)
+	}
+	return slices.Concat(steps[:late], first, steps[late:], again)
+}
+
+func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
+	a := s.Visit.Assignments[index]
+	for _, item := range set.Items() {
+		if item.Current().Kind != a.Kind || a.Name != "" && !item.Had(func(id resid.ResId) bool { return id.Name == a.Name }) {
+			continue
+		}
+		w.assigned[index] = true
+		patcher, err := patcherFor(item, true, jsonptr.Options{})
+		if err != nil {
+			return notData(s.Pos, item)
+		}
+		ops, err := patcher.Set(a.Pointer, a.Value)
+		if err == nil && len(ops) > 0 {
+			text, _ := json.Marshal(ops) // they were JSON before
+			err = applyOps(item, text, true)
+		}
+		if err != nil {
+			w.log.Problem(s.Visit, a.Failed(item.ID(), err))
+			continue
+		}
+		set.Changed(item, &s.Step, nil)
+	}
+	return nil
+}

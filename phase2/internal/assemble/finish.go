@@ -1,0 +1,119 @@
+package assemble
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/builtins" //nolint:staticcheck // deprecated, but the only public door to the builtins
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/provenance"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/phase2/internal/resset"
+)
+
+// finish is the one pass that comes after all layers.
+func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
+	root := w.recipe.root
+	k := &root.Layer.File.Plain
+	if err := w.addHashes(set); err != nil {
+		return nil, err
+	}
+	w.joiner.Settle(root, set)
+	if err := w.fixReferences(set); err != nil {
+		return nil, err
+	}
+	if err := w.expandVars(set); err != nil {
+		return nil, err
+	}
+	w.joiner.Settle(root, set)
+
+	var items, local []*resset.Item
+	for _, item := range set.Items() {
+		meta, err := item.GetValidatedMetadata()
+		if err != nil {
+			return nil, diag.Errorf(cmp.Or(renamedAt(item), item.Pos), "%s is left without a kind or a name", resset.IDOf(item.Original())).
+				WithHint("to remove a resource, use `$patch: delete`")
+		}
+		if said, marked := meta.Annotations[konfig.IgnoredByKustomizeAnnotation]; marked && said != "false" {
+			local = append(local, item)
+		} else {
+			items = append(items, item)
+		}
+	}
+	w.joiner.CheckRuns(root, items)
+	w.sort(items)
+
+	if w.recipe.options.ManagedByLabel || hasBuildMetadata(k, types.ManagedByLabelOption) {
+		label := map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + provenance.GetProvenance().Semver()}
+		s := &step{Step: trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root}}
+		if err := labels(label, types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}).transform(w, s, set); err != nil {
+			return nil, err
+		}
+	}
+	for _, item := range slices.Concat(items, local) {
+		if err := dropBookkeeping(item.Resource, k); err != nil {
+			return nil, diag.Errorf(item.Pos, "%s has invalid metadata", item.ID()).WithHint("make metadata and its annotations maps")
+		}
+	}
+	if w.trace != nil {
+		w.trace.Resources, w.trace.Local = traced(items), traced(local)
+	}
+	return items, nil
+}
+
+func renamedAt(item *resset.Item) diag.Pos {
+	if item.RenamedBy == nil {
+		return diag.Pos{}
+	}
+	return item.RenamedBy.Pos
+}
+
+func (w *walk) addHashes(set *resset.Set) error {
+	hasher := builtins.NewHashTransformerPlugin()
+	if err := hasher.Config(kust.Helpers("", nil), nil); err != nil {
+		return err
+	}
+	for _, item := range set.Items() {
+		if item.NeedHashSuffix() {
+			if err := w.applyBuiltin(hasher, &trace.Step{Action: trace.Hash, Pos: item.Pos}, set, item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// dropBookkeeping keeps only what buildMetadata asks for. As in kustomize, every annotation ends as a string.
+func dropBookkeeping(r *resource.Resource, k *types.Kustomization) error {
+	annotations := r.GetAnnotations()
+	maps.DeleteFunc(annotations, func(name, _ string) bool {
+		asked := name == kust.Origin && hasBuildMetadata(k, types.OriginAnnotations) ||
+			name == kust.Transformations && hasBuildMetadata(k, types.TransformerAnnotations)
+		return kust.IsBookkeeping(name) && !asked
+	})
+	return r.SetAnnotations(annotations)
+}
+
+// traced leaves out what cannot be printed, which printing reports.
+func traced(items []*resset.Item) (all []*trace.Resource) {
+	for _, item := range items {
+		decoded, err := value.Decode(&item.RNode)
+		content, isMap := decoded.(value.Map)
+		if err != nil || !isMap {
+			continue
+		}
+		r := &trace.Resource{History: item.History, ClusterScoped: item.Current().IsClusterScoped(), Value: item.History.Printed(content, item.Pos)}
+		for _, id := range item.IDs() {
+			r.IDs = append(r.IDs, resset.IDOf(id))
+		}
+		all = append(all, r)
+	}
+	return all
+}

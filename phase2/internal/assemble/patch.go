@@ -1,0 +1,191 @@
+package assemble
+
+import (
+	"errors"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/phase2/internal/resset"
+)
+
+// patches is patches that kustomize runs as one transformer. kgen picks the resources and words the
+// errors; kustomize's own code changes them.
+type patches []resolved.Patch
+
+func (all patches) transform(w *walk, s *step, set *resset.Set) error {
+	for i := range all {
+		p := &all[i]
+		if p.Target != nil {
+			if err := w.patchByTarget(s, set, p); err != nil {
+				return err
+			}
+			continue
+		}
+		for _, doc := range p.Docs {
+			w.patchByIdentity(s, set, p, doc)
+		}
+	}
+	return nil
+}
+
+// patchStep starts the trace of a JSON patch, or of one document of a strategic merge patch.
+func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace.Step {
+	step := &trace.Step{Action: trace.Patch, Pos: p.Pos, Visit: s.Visit, Config: s.Config, Patch: p}
+	switch {
+	case w.trace == nil:
+	case doc != nil:
+		step.Given, _ = value.OfDocument(files.Root{}, doc.Node, *doc) // applying a broken one fails
+		step.Locate = func(value.Change) diag.Pos { return doc.Pos() }
+	default:
+		step.Locate = locateOp(p.Patch)
+	}
+	w.noteStep(step)
+	return step
+}
+
+func (w *walk) patchByIdentity(s *step, set *resset.Set, p *resolved.Patch, doc files.Document) {
+	patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
+	switch matches := set.EverWithID(patch.OrgId()); len(matches) {
+	case 0:
+		w.log.Missed(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), set.NearMatches(id)).
+			WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
+	case 1:
+		w.log.Problem(s.Visit, w.mergePatch(w.patchStep(s, p, &doc), set, matches[0], doc, patch))
+	default:
+		w.log.Problem(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), matches).
+			WithHint("use the present name and namespace of one of them, or a target"))
+	}
+	if p.Field == kfile.PatchesStrategicMerge {
+		w.joiner.Settle(s.Visit, set)
+	}
+}
+
+func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error {
+	if len(p.Docs)+len(p.Ops) == 0 && !p.RequireMatch {
+		return nil
+	}
+	selected, err := selectResources(set, p)
+	if err != nil {
+		w.log.Problem(s.Visit, err)
+		return nil
+	}
+	if len(selected) == 0 && p.RequireMatch && !p.HitsConfig {
+		w.log.Missed(s.Visit, diag.Errorf(p.Pos, "the patch selects nothing, and has requireMatch").
+			WithHint("correct the target or its conditions, or remove the option"))
+	}
+	if len(p.Docs) > 0 {
+		step := w.patchStep(s, p, &p.Docs[0])
+		step.Selected = len(selected)
+		for _, item := range selected {
+			w.log.Problem(s.Visit, w.mergePatch(step, set, item, p.Docs[0], asPatch(p, p.Docs[0])))
+		}
+		w.joiner.Settle(s.Visit, set)
+		return nil
+	}
+	step := w.patchStep(s, p, nil)
+	step.Selected = len(selected)
+	for _, item := range selected {
+		err := w.jsonPatch(step, set, item)
+		if errors.Is(err, jsonptr.ErrTooMuchCopied) {
+			return err // the patches after this one would each be slow to fail
+		}
+		w.log.Problem(s.Visit, err)
+	}
+	return nil
+}
+
+func selectResources(set *resset.Set, p *resolved.Patch) (selected []*resset.Item, err error) {
+	candidates, err := set.Select(p.Target)
+	if err != nil {
+		return nil, p.BadSelector(err)
+	}
+	if !p.Conditional() {
+		return candidates, nil
+	}
+	for _, item := range candidates {
+		content, err := merge.Visible(item.Resource)
+		if err != nil {
+			return nil, notData(p.Pos, item)
+		}
+		holds, err := p.Holds(item.ID(), content)
+		if err != nil {
+			return nil, err
+		}
+		if holds {
+			selected = append(selected, item)
+		}
+	}
+	return selected, nil
+}
+
+func notData(pos diag.Pos, item *resset.Item) error {
+	return diag.Errorf(pos, "%s cannot be patched: it is not valid JSON data", item.ID()).
+		WithNote("%s: defines it", item.Pos).WithHint("look for a duplicate key, or a key that is not a string")
+}
+
+func asPatch(p *resolved.Patch, doc files.Document) *resource.Resource {
+	patch := &resource.Resource{RNode: *doc.Node.Copy()}
+	if p.HitsConfig { // kgen's annotations were for the config
+		for name := range patch.GetAnnotations() {
+			if strings.HasPrefix(name, "kgen/") {
+				_ = errors.Join(patch.PipeE(yaml.ClearAnnotation(name)), yaml.ClearEmptyAnnotations(&patch.RNode))
+			}
+		}
+	}
+	if p.Options.AllowNameChange {
+		patch.AllowNameChange()
+	}
+	if p.Options.AllowKindChange {
+		patch.AllowKindChange()
+	}
+	return patch
+}
+
+func (w *walk) mergePatch(step *trace.Step, set *resset.Set, item *resset.Item, doc files.Document, patch *resource.Resource) (err error) {
+	defer diag.Recover(doc.Pos(), &err)
+	p, r, before := step.Patch, item.Resource, item.RNode
+	switch {
+	case w.joiner.HasMergeKeys(step.Visit, item):
+		err = w.mergeByKeys(step.Visit, set, item, patch, doc.Pos())
+	case p.Field == kfile.Patches && p.Target == nil: // kustomize has these two ways, which differ in details
+		err = r.ApplySmPatch(patch)
+	default:
+		err = kust.Only(r).ApplySmPatch(resource.MakeIdSet([]*resource.Resource{r}), patch)
+	}
+	if err != nil {
+		r.RNode = before // a failed patch empties the resource
+		return diag.Errorf(doc.Pos(), "patch fails on %s: %s", item.ID(), w.log.Scrub(err)).
+			WithHint("give each field the type that it has in the resource")
+	}
+	set.Changed(item, step, nil)
+	return nil
+}
+
+// mergeByKeys is kgen's merge, for a kind that mergeKeys names. It renames as kustomize's does.
+func (w *walk) mergeByKeys(v *resolved.Visit, set *resset.Set, item *resset.Item, patch *resource.Resource, pos diag.Pos) error {
+	if patch.NameChangeAllowed() || patch.KindChangeAllowed() {
+		item.StorePreviousId()
+	}
+	if err := w.joiner.MergeInto(v, set, item, patch, pos); err != nil || item.IsNilOrEmpty() {
+		return err
+	}
+	if patch.KindChangeAllowed() {
+		item.SetKind(patch.GetKind())
+	}
+	if patch.NameChangeAllowed() {
+		return item.SetName(patch.GetName())
+	}
+	return nil
+}

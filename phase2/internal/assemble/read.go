@@ -1,0 +1,110 @@
+package assemble
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/sops"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/phase2/internal/generate"
+	"kgen/phase2/internal/join"
+	"kgen/phase2/internal/resset"
+)
+
+// newItem starts a resource on its way. step is what made it.
+func (w *walk) newItem(r *resource.Resource, step *trace.Step) *resset.Item {
+	item := resset.NewItem(r, step.Pos)
+	if w.trace != nil {
+		item.History = &trace.History{}
+		item.History.Record(step, &r.RNode)
+	}
+	return item
+}
+
+// readFile returns a copy of the resources in an entry's file.
+func (w *walk) readFile(v *resolved.Visit, e layer.Entry) (items []*resset.Item, err error) {
+	defer diag.Recover(e.Text.Start, &err)
+	docs, err := e.Documents()
+	if err != nil {
+		return nil, err
+	}
+	for _, doc := range docs {
+		r := &resource.Resource{RNode: *doc.Node.Copy()}
+		if origin := w.recipe.options.Origins.OfEntry(v, e); origin != nil {
+			text, _ := origin.String() // a struct of strings
+			if err := kust.Only(r).AnnotateAll(kust.Origin, text); err != nil {
+				return nil, diag.Errorf(doc.Pos(), "metadata.annotations must be a map").WithHint("write each as `key: value`")
+			}
+		}
+		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Locate: func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }})
+		item.Doc = doc
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// copyOutput returns a copy of a generator's resources, since another visit may share them.
+func (w *walk) copyOutput(g *generate.Generator) (output []join.Generated, err error) {
+	defer diag.Recover(g.Pos, &err)
+	w.lookUpConfig(g.Config)
+	step := &trace.Step{Action: "generator", Detail: g.ID.String(), Pos: g.Pos, Visit: g.Visit, Config: g.Config}
+	switch {
+	case g.Field != "":
+		step.Action, step.Detail = g.Field, g.Name
+	case g.Chart != nil:
+		step.Action, step.Detail = "chart", g.Name
+	}
+	step.IsSecret = w.secretsIn(g)
+	for _, generated := range g.Resources {
+		r := generated.DeepCopy()
+		if g.Origin != nil {
+			if err := kust.Only(r).AddOriginAnnotation(g.Origin); err != nil {
+				return nil, diag.At(g.Pos, err)
+			}
+		}
+		if w.trace != nil && g.FromEnvFiles {
+			noteSecretKeys(r, w.trace.SecretKeys)
+		}
+		output = append(output, join.Generated{By: g, Item: w.newItem(r, step)})
+	}
+	return output, nil
+}
+
+// secretsIn tells which values of a generator's output are secret, beside those of Secrets. A
+// value cannot be followed through another program, so there its text has to tell.
+func (w *walk) secretsIn(g *generate.Generator) func(text string) bool {
+	if w.trace == nil {
+		return nil
+	}
+	wasGivenOne := value.Any(g.Value, func(s value.Scalar) bool { return s.Secret })
+	return func(text string) bool {
+		return g.Decrypted[text] || (g.ByProgram || wasGivenOne) && w.log.Secrets.Reveals(text) && text != g.Name || !g.Builtin() && sops.IsPlaceholder(text)
+	}
+}
+
+// noteSecretKeys finds the lines of a value, such as a PEM block, that an env file turned into keys.
+// They are left with no value, or with base64's padding for one.
+func noteSecretKeys(r *resource.Resource, keys map[string]bool) {
+	if r.GetKind() != "Secret" {
+		return
+	}
+	for _, field := range []string{"data", "stringData"} {
+		entries := r.Field(field)
+		for i := 0; entries != nil && i+1 < len(entries.Value.Content()); i += 2 {
+			key, text := entries.Value.Content()[i].Value, entries.Value.Content()[i+1].Value
+			if decoded, err := base64.StdEncoding.DecodeString(text); field == "data" && err == nil {
+				text = string(decoded)
+			}
+			if strings.Trim(text, `="'`) == "" {
+				keys[key] = true
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package assemble
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/filters/refvar"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/utils"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+	"kgen/phase2/internal/resset"
+)
+
+type declaredVar struct {
+	types.Var
+	pos   diag.Pos
+	visit *resolved.Visit
+}
+
+func varsOf(v *resolved.Visit) (vars []declaredVar) {
+	for i, written := range v.Layer.File.Plain.Vars { //nolint:staticcheck // deprecated, and still in use
+		written.Defaulting()
+		vars = append(vars, declaredVar{written, v.Layer.File.Pos("vars", i), v})
+	}
+	return vars
+}
+
+// declareVars leaves out those of a shared layer's later visits, which are declared already.
+func (r *Recipe) declareVars(v *resolved.Visit) {
+	if r.shared.Repeats(v) {
+		return
+	}
+	for _, declared := range varsOf(v) {
+		if first, twice := r.vars[declared.Name]; twice {
+			r.log.Problem(v, diag.Errorf(declared.pos, "var %q already encountered", declared.Name).
+				WithNote("%s: declares it", first.pos).WithHint("give each var its own name, or use replacements"))
+		}
+		r.vars[declared.Name] = declared
+	}
+}
+
+// bindVars marks the resource that each of a layer's vars refers to, since its name may yet change.
+func (w *walk) bindVars(v *resolved.Visit, set *resset.Set) {
+	for _, declared := range varsOf(v) {
+		id := resid.NewResIdWithNamespace(declared.ObjRef.GVK(), declared.ObjRef.Name, declared.ObjRef.Namespace)
+		fits := id.GvknEquals
+		if id.Namespace != "" || id.IsClusterScoped() {
+			fits = id.Equals
+		}
+		switch matches := set.EverNamed(id.Name, fits); {
+		case len(matches) > 1:
+			w.log.Problem(v, resset.WithItems(diag.Errorf(declared.pos, "%d resources fit the var %q", len(matches), declared.Name), matches).
+				WithHint("give its objref the namespace of one of them"))
+		case len(matches) == 0:
+		case w.recipe.shared.Repeats(v):
+			w.varTargets[matches[0]] = declared.pos
+		default:
+			matches[0].AppendRefVarName(declared.Var)
+		}
+	}
+}
+
+// expandVars puts each var's value in the place of its $(NAME).
+func (w *walk) expandVars(set *resset.Set) (err error) {
+	holders := map[string]*resset.Item{}
+	for _, item := range slices.Backward(set.Items()) {
+		for _, name := range item.GetRefVarNames() {
+			holders[name] = item
+		}
+		if pos, repeated := w.varTargets[item]; repeated && len(item.GetRefVarNames()) == 0 { // it did not merge with its twin
+			return diag.Errorf(pos, "this var is declared twice, and would refer to %s on one path only", item.ID()).
+				WithHint("use replacements, which work on each path by themselves")
+		}
+	}
+	values, secrets := map[string]any{}, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(w.recipe.vars)) {
+		declared, holder := w.recipe.vars[name], holders[name]
+		if holder == nil {
+			w.log.Missed(declared.visit, diag.Errorf(declared.pos, "var %q cannot be mapped to a field in the set of known resources", name).
+				WithHint("correct its objref; the resource must be in or below this layer"))
+			continue
+		}
+		if values[name], err = holder.GetFieldValue(declared.FieldRef.FieldPath); err != nil {
+			delete(values, name)
+			w.log.Missed(declared.visit, diag.Errorf(declared.pos, "var %q refers to %s, which %s does not have", name, declared.FieldRef.FieldPath, holder.ID()).
+				WithHint("correct its fieldref"))
+			continue
+		}
+		secrets[name] = holder.History.Secrets()[value.Scalar{Value: values[name]}.Text()]
+	}
+	if len(values) == 0 {
+		return nil
+	}
+
+	counts := map[string]int{}
+	for _, item := range set.Items() {
+		if err := w.expandIn(set, item, refvar.MakePrimitiveReplacer(counts, values), secrets, holders); err != nil {
+			return err
+		}
+	}
+	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return counts[name] > 0 })
+	if len(unused) > 0 && !w.recipe.options.Keyless {
+		w.recipe.options.Print("well-defined vars that were never replaced: " + strings.Join(unused, ","))
+	}
+	return nil
+}
+
+func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.MappingFunc, secrets map[string]bool, holders map[string]*resset.Item) (err error) {
+	defer diag.Recover(item.Pos, &err)
+	for _, field := range fieldsFor(item.Current().Gvk, w.recipe.specs.VarReference) {
+		var found mentions
+		if found.search(item.YNode(), utils.PathSplitter(field.Path, "/")); !found.reached && !found.odd {
+			continue
+		}
+		step := &trace.Step{Action: "vars", Pos: item.Pos}
+		noting := func(name string) any {
+			if holder := holders[name]; holder != nil {
+				step.Detail, step.Pos = name, w.recipe.vars[name].pos
+				if secrets[name] {
+					step.IsSecret = trace.Always
+				}
+				if w.recipe.vars[name].FieldRef.FieldPath != types.DefaultReplacementFieldPath {
+					w.joiner.NoteCopy([]*resset.Item{holder}, []*resset.Item{item}, step.Pos)
+				}
+			}
+			return lookUp(name)
+		}
+		if _, err := (refvar.Filter{MappingFunc: noting, FieldSpec: field}).Filter([]*yaml.RNode{&item.RNode}); err != nil {
+			return w.failedOn(step, item, err)
+		}
+		set.Changed(item, step, nil)
+	}
+	return nil
+}

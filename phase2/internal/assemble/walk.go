@@ -1,0 +1,174 @@
+package assemble
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/phase2/internal/generate"
+	"kgen/phase2/internal/join"
+	"kgen/phase2/internal/report"
+	"kgen/phase2/internal/resset"
+)
+
+// walk is one pass over the layers.
+type walk struct {
+	ctx       context.Context
+	recipe    *Recipe
+	generated *generate.Batch
+	joiner    *join.Joiner
+	log       *report.Log
+	trace     *trace.Build // nil unless the build is traced
+
+	assigned   []bool
+	sources    []*resource.Resource      // of a preview's feeds
+	varTargets map[*resset.Item]diag.Pos // what the vars of a shared layer's later visits refer to
+}
+
+func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
+	w := &walk{
+		ctx: ctx, recipe: r, generated: generated, log: r.log,
+		joiner:   join.New(r.root, r.shared, generated, r.ownSchema, r.log),
+		assigned: make([]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
+	}
+	if r.options.Trace {
+		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, SecretKeys: map[string]bool{}, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
+	}
+	return w
+}
+
+// gathered is what a layer has so far.
+type gathered struct {
+	set *resset.Set
+	// waiting are generated resources that have not yet found the one to merge into or replace.
+	waiting []join.Generated
+}
+
+// layer builds one visit into g, which for a Component is its includer's.
+func (w *walk) layer(v *resolved.Visit, g *gathered) error {
+	if err := w.useSchema(v, g.set); err != nil {
+		return err
+	}
+	before := g.set.Items()
+	if err := w.gather(v, g.set); err != nil {
+		return err
+	}
+	for _, generator := range w.generated.Generators[v] {
+		output, err := w.copyOutput(generator)
+		if err != nil {
+			return v.Locate(err)
+		}
+		g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, output...))
+		g.waiting = w.joiner.Absorb(v, g.set, g.waiting)
+	}
+
+	// What is still waiting may be for a Component's resource, and comes after all of them.
+	own := g.waiting
+	g.waiting = nil
+	for _, component := range v.Components {
+		if err := w.layer(component, g); err != nil {
+			return err
+		}
+	}
+	g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, own...))
+
+	for _, s := range w.recipe.transformers[v] {
+		if err := w.run(s, g.set); err != nil {
+			return v.Locate(err)
+		}
+	}
+	for _, s := range w.recipe.validators[v] {
+		if err := w.validate(s, g.set); err != nil {
+			return v.Locate(err)
+		}
+	}
+	w.bindVars(v, g.set)
+	if v.Parent != nil { // at the top, a hash may yet tell two resources apart
+		w.joiner.Settle(v, g.set)
+		w.joiner.Remember(v, g.set, before)
+	}
+	return nil
+}
+
+// gather builds each of a layer's resources by itself, and then joins them.
+func (w *walk) gather(v *resolved.Visit, set *resset.Set) error {
+	sides := make([]join.Side, len(v.Resources))
+	for i, base := range v.Resources {
+		side := &sides[i]
+		side.Entry = &v.Layer.Resources[i]
+		if base == nil {
+			var err error
+			if side.Items, err = w.readFile(v, *side.Entry); err != nil {
+				return v.Locate(err)
+			}
+			continue
+		}
+		below := &gathered{set: &resset.Set{}}
+		if err := w.layer(base, below); err != nil {
+			return err
+		}
+		side.Items, side.Deleted, side.Waiting = below.set.Items(), below.set.Deleted, below.waiting
+	}
+	if w.recipe.ownSchema { // a base's schema may have made some kinds cluster-scoped
+		for _, side := range sides {
+			resset.RereadIDs(side.Items)
+		}
+	}
+	w.joiner.Gather(v, set, sides)
+	return context.Cause(w.ctx)
+}
+
+// run applies one transformer.
+func (w *walk) run(s *step, set *resset.Set) (err error) {
+	defer diag.Recover(s.Pos, &err)
+	if err := context.Cause(w.ctx); err != nil {
+		return err
+	}
+	w.lookUpConfig(s.Config)
+	w.noteStep(&s.Step)
+	if err := s.transformer.transform(w, s, set); err != nil || s.origin == nil {
+		return err
+	}
+	for _, item := range set.Items() {
+		if err := kust.Only(item.Resource).AddTransformerAnnotation(s.origin); err != nil {
+			return w.failedOn(&s.Step, item, err)
+		}
+	}
+	return nil
+}
+
+func (w *walk) noteStep(s *trace.Step) {
+	if w.trace != nil {
+		w.trace.Steps = append(w.trace.Steps, s)
+	}
+}
+
+// useSchema gives kyaml a layer's openapi. As in kustomize, the first one that the walk meets holds.
+func (w *walk) useSchema(v *resolved.Visit, set *resset.Set) error {
+	if !w.recipe.ownSchema {
+		return nil
+	}
+	if err := openapi.SetSchema(v.Layer.File.Plain.OpenAPI, v.Layer.OpenAPI.Bytes, v.Parent == nil); err != nil {
+		return v.Locate(diag.At(v.Layer.File.Pos("openapi"), err).WithHint("correct the field"))
+	}
+	for _, item := range set.Items() {
+		set.Changed(item, &trace.Step{Action: "openapi", Pos: v.Layer.File.Pos("openapi")}, nil)
+	}
+	return nil
+}
+
+// lookUpConfig does what kustomize does as it loads a config. Asking about an unknown kind decides
+// whether a schema that a later layer sets adds to the built-in one, or takes its place.
+func (w *walk) lookUpConfig(c *resolved.Config) {
+	if w.recipe.ownSchema && c != nil && c.Entry.Path != "" {
+		gvk := c.Gvk()
+		resid.NewGvk(gvk.Group, gvk.Version, gvk.Kind)
+	}
+}

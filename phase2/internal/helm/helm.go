@@ -1,0 +1,147 @@
+// Package helm renders a chart with the command line that kustomize gives Helm. kustomize's own
+// generator starts Helm in a way that cannot be stopped, limited or kept from printing values.
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/layer"
+	"kgen/internal/proc"
+	"kgen/internal/remote"
+	"kgen/internal/resolved"
+	"kgen/phase2/internal/plugin"
+)
+
+var versionNumber = regexp.MustCompile(`(\d+)(\.\d+)+`)
+
+// CheckVersion refuses a Helm that kustomize would refuse.
+func CheckVersion(ctx context.Context, flags types.HelmConfig) (plugin.Output, error) {
+	stdout, stderr, err := proc.Command{Path: flags.Command, Args: []string{"version", "--short"}}.Run(ctx, nil)
+	if err != nil {
+		return plugin.Output{Log: stderr}, fmt.Errorf("%s version: %w", flags.Command, err)
+	}
+	if version := versionNumber.FindSubmatch(stdout); version == nil || string(version[1]) != "3" && string(version[1]) != "4" {
+		return plugin.Output{}, fmt.Errorf("%s is not Helm 3 or 4", flags.Command)
+	}
+	return plugin.Output{}, nil
+}
+
+// Render pulls a config's chart if it is not there, and prints its resources.
+func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (plugin.Output, error) {
+	scratch, err := proc.TempDir("kgen-helm-")
+	if err != nil {
+		return plugin.Output{}, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	chart := c.Chart
+	home := chart.ConfigHome
+	if home == "" {
+		home = filepath.Join(scratch, "helm")
+	}
+	helm := proc.Command{Path: flags.Command, Env: []string{
+		"HELM_CONFIG_HOME=" + home, "HELM_CACHE_HOME=" + home + "/.cache", "HELM_DATA_HOME=" + home + "/.data",
+	}}
+	if log, err := pull(ctx, helm, chart); err != nil {
+		return plugin.Output{Log: log}, err
+	}
+
+	given, err := valuesFiles(c)
+	if err != nil {
+		return plugin.Output{}, err
+	}
+	spec := withFlags(chart.HelmChart, flags)
+	spec.ValuesFile, spec.AdditionalValuesFiles = "", nil
+	for i, text := range given {
+		path := filepath.Join(scratch, fmt.Sprintf("values-%d.yaml", i))
+		if err := os.WriteFile(path, text.Bytes, 0o600); err != nil {
+			return plugin.Output{}, err
+		}
+		spec.AdditionalValuesFiles = append(spec.AdditionalValuesFiles, path)
+	}
+	helm.Args = spec.AsHelmArgs(chart.PullDir())
+	stdout, stderr, err := helm.Run(ctx, nil)
+	if err != nil { // with --debug, stdout has what was rendered
+		return plugin.Output{Log: []byte(withoutValues(string(stderr), given))}, err
+	}
+	return plugin.Output{Resources: stdout}, nil
+}
+
+// withFlags lets the chart's own settings win, as in kustomize.
+func withFlags(spec types.HelmChart, flags types.HelmConfig) types.HelmChart {
+	if spec.KubeVersion == "" {
+		spec.KubeVersion = flags.KubeVersion
+	}
+	if len(spec.ApiVersions) == 0 {
+		spec.ApiVersions = flags.ApiVersions
+	}
+	spec.Debug = spec.Debug || flags.Debug
+	return spec
+}
+
+// pull returns what Helm said if it failed.
+func pull(ctx context.Context, helm proc.Command, chart *resolved.Chart) (log []byte, err error) {
+	if chart.Repo == "" {
+		return nil, nil
+	}
+	key := strings.TrimSpace(strings.Join([]string{chart.Repo, chart.Name, chart.Version}, " "))
+	args := []string{"--repo", chart.Repo, chart.Name}
+	if strings.HasPrefix(chart.Repo, "oci://") {
+		args = []string{strings.TrimSuffix(chart.Repo, "/") + "/" + chart.Name}
+	}
+	if chart.Version != "" {
+		args = append(args, "--version", chart.Version)
+	}
+	if chart.Devel {
+		args, key = append(args, "--devel"), key+" (devel)"
+	}
+	err = chart.Home.Disk.Remote().Chart(ctx, key, chart.Dir(), func(ctx context.Context, into string) error {
+		unpacked := filepath.Join(into, ".pulled")
+		helm.Args, helm.NoTerminal = append([]string{"pull", "--untar", "--untardir", unpacked}, args...), true
+		_, stderr, err := helm.Run(ctx, nil)
+		if err != nil {
+			log = []byte(remote.WithoutCredentials(string(stderr)))
+			return fmt.Errorf("cannot pull the chart: %w", err)
+		}
+		return moveUp(filepath.Join(unpacked, chart.Name), unpacked)
+	})
+	return log, err
+}
+
+// moveUp puts what is in dir beside top, and removes top.
+func moveUp(dir, top string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return errors.New("the pulled chart has another name")
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(filepath.Dir(top), entry.Name())))
+	}
+	return errors.Join(err, os.RemoveAll(top))
+}
+
+// Nodes parses what Helm printed, and marks each resource as a chart's.
+func Nodes(output plugin.Output) ([]*yaml.RNode, error) {
+	nodes, err := files.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}.Nodes()
+	if err != nil {
+		problem := diag.At(diag.Pos{}, err)
+		return nil, fmt.Errorf("line %d of what it renders: %s", problem.Pos.Line, problem.Message)
+	}
+	for _, node := range nodes {
+		if err := node.PipeE(yaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")); err != nil {
+			return nil, fmt.Errorf("it renders %s with invalid metadata", layer.IDOf(node))
+		}
+	}
+	return nodes, nil
+}

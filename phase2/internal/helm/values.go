@@ -1,0 +1,131 @@
+package helm
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/helmvalues"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/secret"
+	"kgen/internal/value"
+)
+
+// valuesFiles returns what Helm is given, weakest first.
+func valuesFiles(c *resolved.Config) ([]files.Text, error) {
+	chart := c.Chart
+	load := func(path string) (files.Text, error) {
+		owner, path := c.Owner(path)
+		if files.Within(owner.Join(path), chart.ChartHome) {
+			owner, path = chart.Home, owner.Join(path)
+		}
+		return owner.LoadYAML(path)
+	}
+	var first files.Text
+	var err error
+	if len(chart.ValuesInline) == 0 || chart.ValuesMerge != "replace" {
+		path := chart.ValuesFile
+		if path == "" {
+			path = filepath.Join(chart.Dir(), "values.yaml")
+		}
+		if first, err = load(path); err != nil {
+			return nil, diag.At(c.Pos, err)
+		}
+	}
+	if len(chart.ValuesInline) > 0 {
+		if first, err = withInline(first, chart); err != nil {
+			return nil, diag.At(c.Pos, err)
+		}
+	}
+	given := []files.Text{first}
+	for _, path := range chart.AdditionalValuesFiles {
+		text, err := load(path)
+		if err != nil {
+			return nil, diag.At(c.Pos, err)
+		}
+		given = append(given, text)
+	}
+	if chart.Values == nil {
+		return given, nil
+	}
+	return withOverrides(given, chart)
+}
+
+// withInline merges valuesInline and the values file with kustomize's own merge.
+func withInline(file files.Text, chart *resolved.Chart) (merged files.Text, err error) {
+	defer diag.Recover(file.Start, &err)
+	values := chart.ValuesInline
+	if chart.ValuesMerge != "replace" {
+		weaker, err := yaml.Parse(string(file.Bytes))
+		if err != nil {
+			return merged, file.Explain(err)
+		}
+		stronger, err := yaml.FromMap(chart.ValuesInline)
+		if err != nil {
+			return merged, err
+		}
+		if chart.ValuesMerge == "merge" {
+			weaker, stronger = stronger, weaker
+		}
+		defer schema.Share()() // the merge looks up whatever has a kind
+		both, err := merge2.Merge(stronger, weaker, yaml.MergeOptions{})
+		if err == nil {
+			values, err = both.Map()
+		}
+		if err != nil { // its text quotes the values
+			return merged, diag.Errorf(diag.Pos{}, "valuesInline cannot be merged with %s", file.Start.File).WithHint("give each value the same type in both")
+		}
+	}
+	merged.Start = file.Start
+	merged.Bytes, err = k8syaml.Marshal(values)
+	return merged, err
+}
+
+// withOverrides returns one file in place of the declaration's, since a further one could remove nothing.
+func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, error) {
+	var declared value.Map
+	for _, text := range given {
+		values, err := helmvalues.Parse(chart.Home, text)
+		if err != nil {
+			return nil, err
+		}
+		declared = helmvalues.Combine(declared, values)
+	}
+	content, err := k8syaml.JSONToYAML(value.JSON(helmvalues.Replay(declared, chart.Declared, chart.Values)))
+	return []files.Text{{Start: diag.Pos{Line: 1}, Bytes: content}}, err
+}
+
+// citedInput is how the YAML and JSON parsers inside Helm quote what a template rendered.
+var citedInput = regexp.MustCompile("(unknown anchor|anchor|invalid map key:|unsupported map key[^:]*:|cannot (?:unmarshal|decode) !!\\w+) ['`\"m\\[].*")
+
+// withoutValues keeps Helm's error and none of its debugging, and hides every value that it was given.
+func withoutValues(stderr string, given []files.Text) string {
+	if start := strings.LastIndex("\n"+stderr, "\nError: "); start >= 0 {
+		stderr = stderr[start:]
+	}
+	var values secret.Set
+	for _, text := range given {
+		parsed, _ := helmvalues.Parse(files.Root{}, text) // then Helm's error is about that
+		value.EachScalar(parsed, func(_ string, s value.Scalar) {
+			if _, isBool := s.Value.(bool); !isBool {
+				values.Add(s.Text())
+				values.Add(strings.TrimFunc(s.Text(), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }))
+			}
+		})
+	}
+	var kept strings.Builder
+	for line := range strings.Lines(stderr) {
+		if !strings.Contains(line, "level=DEBUG") && !strings.Contains(line, "[debug]") && !strings.HasPrefix(line, "Use --debug flag") {
+			kept.WriteString(citedInput.ReplaceAllString(line, "$1 "+secret.Hidden))
+		}
+	}
+	return values.Mask(kept.String())
+}

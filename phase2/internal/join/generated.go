@@ -1,0 +1,128 @@
+package join
+
+import (
+	"errors"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/phase2/internal/generate"
+	"kgen/phase2/internal/resset"
+)
+
+// Generated is a resource that a generator made, and that is not in a set yet.
+type Generated struct {
+	By   *generate.Generator
+	Item *resset.Item
+}
+
+func (g Generated) changesAnother() bool {
+	return g.Item.Behavior() == types.BehaviorMerge || g.Item.Behavior() == types.BehaviorReplace
+}
+
+// Absorb adds generated resources to a set, or merges them into it, in order. It returns those that
+// are for a resource that is not there yet.
+func (j *Joiner) Absorb(v *resolved.Visit, set *resset.Set, all []Generated) (waiting []Generated) {
+	for _, g := range all {
+		if !j.absorb(v, set, g) {
+			waiting = append(waiting, g)
+		}
+	}
+	return waiting
+}
+
+// GiveUp reports the resources that never found the one that they are for.
+func (j *Joiner) GiveUp(v *resolved.Visit, set *resset.Set, waiting []Generated) {
+	for _, g := range waiting {
+		id := g.Item.ID()
+		problem := resset.WithItems(g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id), set.NearMatches(id)).
+			WithHint("correct its name or namespace, or remove its behavior to create it")
+		j.log.Missed(v, diag.At(g.By.Pos, g.By.Visit.Locate(problem)))
+	}
+}
+
+func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done bool) {
+	by, item := g.By, g.Item
+	id, behavior := item.ID(), item.Behavior()
+	if id.Key() == by.Key() && len(by.Overrides) > 0 {
+		j.log.Warn(by.Errorf("generates a resource with its config's identity, and a patch with no target reaches only the config").
+			WithHint("give the config another name"))
+	}
+	matches := set.EverWithID(item.Current())
+	if g.changesAnother() {
+		matches = meantBy(set, item.Current())
+	}
+	switch {
+	case !g.changesAnother() && len(matches) > 0:
+		hint := "rename one, or annotate the generated one `" + kust.Behavior + ": merge` or `replace`"
+		if by.Builtin() && by.Chart == nil {
+			hint = "rename one, or give the generator `behavior: merge` or `replace`"
+		}
+		j.log.Problem(by.Visit, resset.WithItems(by.Errorf("generates %s, which is already there", id), matches).WithHint("%s", hint))
+	case len(matches) > 1:
+		j.log.Problem(by.Visit, chooseOne(by.Errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), matches))
+	case len(matches) == 1:
+		j.log.Problem(by.Visit, j.change(v, set, matches[0], g))
+	case !g.changesAnother() || behavior == types.BehaviorReplace && len(by.Overrides) > 0:
+		if by.Chart == nil && !by.Builtin() {
+			merge.TakeFilePatterns(item.Resource)
+		}
+		set.Add(item)
+		set.Changed(item, &trace.Step{Pos: by.Pos}, nil)
+		j.noteOutput(item, by.Config)
+	default:
+		return false
+	}
+	return true
+}
+
+// change merges a generated resource into old, or puts it in its place.
+func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g Generated) (err error) {
+	by, item, behavior := g.By, g.Item, g.Item.Behavior()
+	defer diag.Recover(by.Pos, &err)
+	patterns := slices.Concat(by.MergeFiles, merge.TakeFilePatterns(item.Resource))
+	if behavior == types.BehaviorMerge {
+		if err := merge.Files(old.Resource, item.Resource, patterns); err != nil {
+			return fileProblem(err, by.Pos, old, by.FileOfKey)
+		}
+	}
+	switch {
+	case by.Builtin():
+		err = absorbAsKustomize(old, item)
+	case behavior == types.BehaviorReplace:
+		err = item.CopyMergeMetaDataFieldsFrom(old.Resource)
+		old.RNode = item.RNode
+	default:
+		if err = j.MergeInto(v, set, old, item.Resource, by.Pos); err == nil && !item.NeedHashSuffix() && !old.IsNilOrEmpty() {
+			err = merge.DropHash(old.Resource)
+		}
+	}
+	if err != nil {
+		return by.Errorf("cannot %s %s: %s", behavior, item.ID(), j.log.Scrub(err)).
+			WithHint("give each field the type that it has in the existing resource")
+	}
+	step := &trace.Step{Action: behavior.String(), Detail: "by " + by.ID.String(), Pos: by.Pos, Visit: by.Visit, Config: by.Config}
+	set.Changed(old, step, item)
+	j.noteOutput(old, by.Config)
+	return nil
+}
+
+// absorbAsKustomize is for kustomize's own generators, which keep kustomize's rules.
+func absorbAsKustomize(old, item *resset.Item) error {
+	if !old.Had(item.Current().Equals) { // it was found without its namespace
+		if err := errors.Join(item.SetName(old.GetName()), item.SetNamespace(old.GetNamespace())); err != nil {
+			return err
+		}
+	}
+	only := kust.Only(old.Resource)
+	if err := only.AbsorbAll(kust.Only(item.Resource)); err != nil {
+		return err
+	}
+	old.RNode = only.GetByIndex(0).RNode
+	return nil
+}

@@ -1,0 +1,187 @@
+package join
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/kfile"
+	"kgen/internal/layer"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/trace"
+	"kgen/phase2/internal/resset"
+)
+
+// Side is what one entry of resources or sources gave.
+type Side struct {
+	Entry   *layer.Entry
+	Items   []*resset.Item
+	Deleted []*resset.Item
+	// Waiting are for resources that the entry itself does not have.
+	Waiting []Generated
+}
+
+func mustExist(e *layer.Entry) bool { return e.Behavior == kfile.Merge || e.Behavior == kfile.Replace }
+
+// Gather adds the sides of a layer to its set, in order. In a Component the set is its includer's.
+func (j *Joiner) Gather(v *resolved.Visit, set *resset.Set, sides []Side) {
+	removals := j.newRemovals(v, set, sides)
+	for _, side := range sides {
+		j.GiveUp(v, set, j.Absorb(v, set, side.Waiting))
+		for _, item := range slices.Concat(side.Items, side.Deleted) {
+			item.Entry = side.Entry
+		}
+		removals.applyThoseOf(side)
+		for _, item := range side.Items {
+			j.log.Problem(v, j.admit(v, set, item, removals))
+		}
+		set.Deleted = append(set.Deleted, side.Deleted...)
+	}
+}
+
+// find matches by present id or, for merge and replace, as a generator's output is matched.
+func find(set *resset.Set, next *resset.Item) []*resset.Item {
+	if mustExist(next.Entry) {
+		return meantBy(set, next.Current())
+	}
+	return set.WithID(next.Current())
+}
+
+func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, removals *removals) error {
+	e, id := next.Entry, next.ID()
+	matches := find(set, next)
+	switch {
+	case len(matches) > 1:
+		return chooseOne(diag.Errorf(e.Pos, "cannot %s %s: %d resources fit", e.Behavior, id, len(matches)), matches)
+	case len(matches) == 1:
+		outcome := v.Layer.Policy.Outcome(id.Kind, e.Behavior)
+		if outcome == kfile.Fail {
+			return collision(matches[0], next, v.Layer.Policy)
+		}
+		return j.unite(v, set, matches[0], next, outcome)
+	case removals.forbid(next):
+		set.Deleted = append(set.Deleted, next)
+	case mustExist(e):
+		lenient := map[kfile.Behavior]kfile.Behavior{kfile.Merge: kfile.Upsert, kfile.Replace: kfile.Override}[e.Behavior]
+		j.log.Missed(v, diag.Errorf(e.Pos, "cannot %s %s: no such resource is there yet", e.Behavior, id).
+			WithNote("%s: defines it", next.Pos).
+			WithHint("correct its name or namespace, or use the behavior %s to add what is missing", lenient))
+	default:
+		set.Add(next)
+		if e.Behavior != "" && merge.TakeFilePatterns(next.Resource) != nil {
+			set.Changed(next, &trace.Step{Action: trace.Merge, Pos: e.Pos, Visit: v}, nil)
+		}
+	}
+	return nil
+}
+
+// Settle deals with the resources to which a rename has given one id.
+func (j *Joiner) Settle(v *resolved.Visit, set *resset.Set) {
+	for _, renamed := range set.Renamed() {
+		matches := set.WithID(renamed.Current())
+		for i := 1; i < len(matches); i++ {
+			held, next := matches[0], matches[i]
+			var behavior kfile.Behavior
+			if next.Entry != nil && slices.ContainsFunc(v.Layer.Resources, func(e layer.Entry) bool { return e.Entry == next.Entry.Entry }) {
+				behavior = next.Entry.Behavior
+			}
+			set.Remove(next)
+			if outcome := v.Layer.Policy.Outcome(next.Current().Kind, behavior); outcome != kfile.Fail {
+				j.log.Problem(v, j.unite(v, set, held, next, outcome))
+			} else {
+				j.log.Problem(v, collisionByRename(renamed.RenamedBy, held, next))
+			}
+		}
+	}
+}
+
+// unite merges next into held, or puts it in its place.
+func (j *Joiner) unite(v *resolved.Visit, set *resset.Set, held, next *resset.Item, outcome kfile.Behavior) (err error) {
+	pos := whereAdded(next)
+	defer diag.Recover(pos, &err)
+	patterns := merge.TakeFilePatterns(next.Resource)
+	ours, theirs := j.commonAncestor(held, next)
+	j.runs.meet(j.lineages[held], j.lineages[next], ours, theirs, pos)
+	switch {
+	case outcome == kfile.Replace:
+		err = merge.Replace(held.Resource, next.Resource)
+		j.lineages[held] = j.lineages[next]
+	case ours != nil:
+		err = j.mergeSides(v, set, held, next, ours, theirs)
+	default:
+		if err := merge.Files(held.Resource, next.Resource, patterns); err != nil {
+			return fileProblem(err, next.Pos, held, nil)
+		}
+		err = j.MergeInto(v, set, held, next.Resource, next.Pos)
+		j.inheritLineage(held, next)
+	}
+	if err != nil {
+		return diag.Errorf(pos, "cannot join two versions of %s: %s", next.ID(), j.log.Scrub(err)).
+			WithNote("%s: defines the later one", next.Pos).WithHint("give each field the same type in both")
+	}
+	if !held.IsNilOrEmpty() {
+		inheritNames(held, next)
+	}
+	set.Changed(held, &trace.Step{Action: string(outcome), Detail: "of " + sideName(next), Pos: pos, Visit: v}, next)
+	return nil
+}
+
+func whereAdded(item *resset.Item) diag.Pos {
+	if item.Entry == nil {
+		return item.Pos
+	}
+	return item.Entry.Pos
+}
+
+func sideName(item *resset.Item) string {
+	if item.Entry == nil {
+		return item.Pos.File
+	}
+	return item.Entry.Name()
+}
+
+// inheritNames lets references and vars that meant the absorbed resource find the one that stays.
+func inheritNames(kept, absorbed *resset.Item) {
+	for _, name := range absorbed.GetRefVarNames() {
+		kept.AppendRefVarName(types.Var{Name: name})
+	}
+	name, namespace, kind := kept.GetName(), kept.GetNamespace(), kept.GetKind()
+	for _, id := range absorbed.PrevIds() {
+		if slices.ContainsFunc(append(kept.PrevIds(), kept.CurId()), id.Equals) {
+			continue
+		}
+		if len(kept.PrevIds()) == 0 {
+			kept.StorePreviousId() // its own original id stays the first
+		}
+		// A resource can only remember the id that it has.
+		_, _ = kept.SetName(id.Name), kept.SetNamespace(id.Namespace)
+		kept.SetKind(id.Kind)
+		kept.StorePreviousId()
+		_, _ = kept.SetName(name), kept.SetNamespace(namespace)
+		kept.SetKind(kind)
+	}
+}
+
+func collision(held, next *resset.Item, policy kfile.Policy) error {
+	id := next.ID()
+	problem := diag.Errorf(next.Entry.Pos, "%s is already there: two resources have the same id", id).
+		WithNote("%s: defines the first, through %s", held.Pos, whereAdded(held)).
+		WithNote("%s: defines the second", next.Pos)
+	if policy.ForKind(id.Kind) == kfile.Fail {
+		return problem.WithHint("a collision rule forbids this for the kind %s; remove one of the two, or the rule", id.Kind)
+	}
+	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", next.Entry.Path)
+}
+
+// collisionByRename has kustomize's words in it, which people search for.
+func collisionByRename(by *trace.Step, held, next *resset.Item) error {
+	problem := diag.Errorf(by.Pos, "the %s gives a resource an already registered id: %s", by.Action, next.ID())
+	if by.Action == "namespace" || by.Action == "NamespaceTransformer" {
+		problem.Message = "namespace transformation produces ID conflict: two resources become " + next.ID().String()
+	}
+	return problem.WithNote("%s: defines the first, as %s", held.Pos, resset.IDOf(held.Original())).
+		WithNote("%s: defines the second, as %s", next.Pos, resset.IDOf(next.Original())).
+		WithHint("rename or remove one of them, or let them merge with `onCollision: {kinds: {%s: merge}}`", next.ID().Kind)
+}

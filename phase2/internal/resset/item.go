@@ -1,0 +1,86 @@
+package resset
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/layer"
+	"kgen/internal/trace"
+)
+
+// Key is equal for ids that kustomize takes for equal.
+type Key struct{ Group, Version, Kind, Namespace, Name string }
+
+// KeyOf returns an id's Key.
+func KeyOf(id resid.ResId) Key {
+	return Key{id.Group, id.Version, id.Kind, id.EffectiveNamespace(), id.Name}
+}
+
+// Item is a resource on its way through a build. It stays the same Item whatever is merged into it.
+type Item struct {
+	*resource.Resource
+	Pos diag.Pos       // where it is defined
+	Doc files.Document // as it is written, if it comes from a file
+	// Entry is the one through which it came into its present layer, if it came through one.
+	Entry *layer.Entry
+	// RenamedBy is the last step that changed its id.
+	RenamedBy *trace.Step
+	History   *trace.History // nil unless the build is traced
+
+	// ids are what it has had, oldest first, and so end with the present one. Reading them from the
+	// YAML each time is most of what makes kustomize slow.
+	ids   []resid.ResId
+	place int // in its Set
+}
+
+// NewItem returns an Item for a resource that is defined at pos.
+func NewItem(r *resource.Resource, pos diag.Pos) *Item {
+	item := &Item{Resource: r, Pos: pos}
+	item.readIDs()
+	return item
+}
+
+func (i *Item) readIDs() { i.ids = append(i.PrevIds(), i.CurId()) }
+
+// IDs returns every id that the resource has had, oldest first. They must not be changed.
+func (i *Item) IDs() []resid.ResId { return i.ids }
+
+// Current returns the present id.
+func (i *Item) Current() resid.ResId { return i.ids[len(i.ids)-1] }
+
+// Original returns the first id.
+func (i *Item) Original() resid.ResId { return i.ids[0] }
+
+// ID returns the present identity, for messages.
+func (i *Item) ID() layer.ID { return IDOf(i.Current()) }
+
+// IDOf spells one of kustomize's ids as kgen's.
+func IDOf(id resid.ResId) layer.ID {
+	if id.Namespace == resid.TotallyNotANamespace {
+		id.Namespace = ""
+	}
+	return layer.ID{APIVersion: id.ApiVersion(), Kind: id.Kind, Name: id.Name, Namespace: id.Namespace}
+}
+
+// Had reports whether one of the resource's ids fits.
+func (i *Item) Had(fits func(resid.ResId) bool) bool { return slices.ContainsFunc(i.ids, fits) }
+
+// WithItems notes some resources in an error, each with the place that defines it.
+func WithItems(problem *diag.Error, items []*Item) *diag.Error {
+	const most = 5
+	for _, item := range items[:min(len(items), most)] {
+		problem = problem.WithNote("%s: has %s, apiVersion %s", item.Pos, item.ID(), item.ID().APIVersion)
+	}
+	return problem
+}
+
+// RereadIDs is for resources that are in no Set, after the schema has changed.
+func RereadIDs(items []*Item) {
+	for _, item := range items {
+		item.readIDs()
+	}
+}

@@ -1,0 +1,199 @@
+// Package resset is the resources that a layer has gathered, in order and indexed by every id that
+// they have had. It stands where kustomize has a ResMap, which searches a list for everything.
+package resset
+
+import (
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/trace"
+)
+
+// Set is an ordered set of resources. The zero Set is empty. Two may have one id for a time: see Renamed.
+type Set struct {
+	// Deleted are those that a patch or a merge has emptied, here or in a layer below.
+	Deleted []*Item
+
+	items   []*Item
+	byKey   map[Key][]*Item
+	byName  map[string][]*Item // nil until needed
+	added   int
+	gone    map[*Item]bool // still in items and the indexes
+	renamed []*Item
+}
+
+// Items returns the resources in order. The slice must not be changed.
+func (s *Set) Items() []*Item {
+	if len(s.gone) > 0 {
+		s.items = slices.DeleteFunc(slices.Clone(s.items), func(item *Item) bool { return s.gone[item] })
+		s.gone, s.byKey, s.byName = nil, nil, nil
+		for _, item := range s.items {
+			s.index(item, item.ids)
+		}
+	}
+	return s.items
+}
+
+// IsEmpty reports whether the set has never had a resource.
+func (s *Set) IsEmpty() bool { return s.added == 0 && len(s.Deleted) == 0 }
+
+// Add appends a resource, whether or not its id is there.
+func (s *Set) Add(item *Item) {
+	item.place = s.added
+	s.added++
+	s.items = append(s.items, item)
+	s.index(item, item.ids)
+}
+
+func (s *Set) index(item *Item, ids []resid.ResId) {
+	if s.byKey == nil {
+		s.byKey = map[Key][]*Item{}
+	}
+	for _, id := range ids {
+		s.byKey[KeyOf(id)] = appendOnce(s.byKey[KeyOf(id)], item)
+		if s.byName != nil {
+			s.byName[id.Name] = appendOnce(s.byName[id.Name], item)
+		}
+	}
+}
+
+// appendOnce catches only the usual repeat. find drops the others.
+func appendOnce(items []*Item, item *Item) []*Item {
+	if len(items) > 0 && items[len(items)-1] == item {
+		return items
+	}
+	return append(items, item)
+}
+
+// Remove takes a resource out.
+func (s *Set) Remove(item *Item) {
+	if s.gone == nil {
+		s.gone = map[*Item]bool{}
+	}
+	s.gone[item] = true
+}
+
+// Changed must be called after a step has changed a resource. joined is what it took in, or nil.
+func (s *Set) Changed(item *Item, step *trace.Step, joined *Item) {
+	if item.IsNilOrEmpty() {
+		s.Remove(item)
+		s.Deleted = append(s.Deleted, item)
+		return
+	}
+	if joined == nil {
+		item.History.Record(step, &item.RNode)
+	} else {
+		item.History.RecordJoin(step, &item.RNode, joined.History)
+	}
+	before := item.ids
+	item.readIDs()
+	if KeyOf(before[len(before)-1]) != KeyOf(item.Current()) {
+		s.renamed = append(s.renamed, item)
+		if step.Action != trace.Hash || item.RenamedBy == nil { // a hash only brings an earlier rename to light
+			item.RenamedBy = step
+		}
+	}
+	for _, id := range item.ids {
+		if !slices.ContainsFunc(before, id.Equals) {
+			s.index(item, []resid.ResId{id})
+		}
+	}
+}
+
+// Renamed returns the resources whose id has changed since the last call. Only they can have
+// come to share one.
+func (s *Set) Renamed() []*Item {
+	renamed := s.renamed
+	s.renamed = nil
+	return renamed
+}
+
+func (s *Set) find(candidates []*Item, fits func(*Item) bool) (found []*Item) {
+	for _, item := range candidates {
+		if !s.gone[item] && fits(item) {
+			found = append(found, item)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Item) int { return a.place - b.place })
+	return slices.Compact(found)
+}
+
+// WithID returns the resources whose present id is id.
+func (s *Set) WithID(id resid.ResId) []*Item {
+	return s.find(s.byKey[KeyOf(id)], func(item *Item) bool { return item.Current().Equals(id) })
+}
+
+// EverWithID returns the resources that have, or have had, an id.
+func (s *Set) EverWithID(id resid.ResId) []*Item {
+	return s.find(s.byKey[KeyOf(id)], func(item *Item) bool { return item.Had(id.Equals) })
+}
+
+// EverNamed returns the resources that have had an id with a name, if that id fits.
+func (s *Set) EverNamed(name string, fits func(resid.ResId) bool) []*Item {
+	if s.byName == nil {
+		s.byName = map[string][]*Item{}
+		for _, item := range s.items {
+			for _, id := range item.ids {
+				s.byName[id.Name] = appendOnce(s.byName[id.Name], item)
+			}
+		}
+	}
+	return s.find(s.byName[name], func(item *Item) bool {
+		return item.Had(func(id resid.ResId) bool { return id.Name == name && fits(id) })
+	})
+}
+
+// Any fits every id.
+func Any(resid.ResId) bool { return true }
+
+// Candidates returns at least the resources that have had a name which fits a target's pattern.
+func (s *Set) Candidates(namePattern string) []*Item {
+	if namePattern != "" && regexp.QuoteMeta(namePattern) == namePattern {
+		return s.EverNamed(namePattern, Any)
+	}
+	return s.Items()
+}
+
+// Select returns what a patch's target selects: by the original or the present name and namespace.
+func (s *Set) Select(target *types.Selector) (selected []*Item, err error) {
+	pattern, err := types.NewSelectorRegex(target)
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range s.Candidates(target.Name) {
+		first, now := item.Original(), item.Current()
+		if !pattern.MatchGvk(now.Gvk) || !pattern.MatchName(first.Name) && !pattern.MatchName(now.Name) ||
+			!pattern.MatchNamespace(first.EffectiveNamespace()) && !pattern.MatchNamespace(now.EffectiveNamespace()) {
+			continue
+		}
+		fits, err := layer.MatchesMetadata(&item.RNode, target)
+		if err != nil {
+			return nil, err
+		}
+		if fits {
+			selected = append(selected, item)
+		}
+	}
+	return selected, nil
+}
+
+// NearMatches returns the resources that an id which fits none may have meant.
+func (s *Set) NearMatches(id layer.ID) []*Item {
+	var names []string
+	for _, item := range s.Items() {
+		if item.Current().Kind == id.Kind {
+			names = append(names, item.Current().Name, item.Original().Name)
+		}
+	}
+	closest := diag.Closest(id.Name, names)
+	return s.find(s.Items(), func(item *Item) bool {
+		return item.Had(func(other resid.ResId) bool {
+			return other.Kind == id.Kind && (other.Name == id.Name || other.Name == closest)
+		})
+	})
+}
