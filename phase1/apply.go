@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -77,7 +78,11 @@ func (r *resolver) jsonPatch(c *config, p *layer.Patch, writer *layer.Layer) err
 	for i, op := range p.Ops {
 		plain, err := patcher.Apply(op)
 		if err != nil {
-			return p.Failed(i, c.id(), err).WithNote("%s: declares the config", c.pos())
+			problem := p.Failed(i, c.id(), err).WithNote("%s: declares the config", c.pos())
+			if field, _, _ := strings.Cut(strings.TrimPrefix(op.Path, "/"), "/"); c.chart != nil && slices.Contains(valuesFields[1:], field) && op.Op != "add" {
+				problem.Hint = valuesAreInline
+			}
+			return problem
 		}
 		opNode, pos := p.OpNode(i)
 		valueNode, _ := files.Child(opNode, "value")

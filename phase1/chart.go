@@ -69,7 +69,7 @@ func (r *resolver) declareCharts(v *resolved.Visit, lower []*config) (added []*c
 		e := chartEntry{v.Layer, i}
 		r.useValuesFiles(e.written())
 		switch {
-		case r.overrideCharts(v, e, lower):
+		case r.overrideCharts(v, e, lower, !componentsName(v.Layer, e.spec().Name)):
 		case !e.hasOwnChart():
 			waiting = append(waiting, e)
 		default:
@@ -79,11 +79,26 @@ func (r *resolver) declareCharts(v *resolved.Visit, lower []*config) (added []*c
 	return added, waiting
 }
 
+// componentsName reports whether one of a layer's Components has an entry for a chart.
+func componentsName(l *layer.Layer, chart string) bool {
+	for _, component := range l.Components {
+		if component.Layer == nil {
+			continue
+		}
+		for below := range component.Layer.Below() {
+			if slices.ContainsFunc(below.File.Plain.HelmCharts, func(c types.HelmChart) bool { return c.Name == chart }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // declareLate is for the entries that waited. One that still overrides nothing fails as a chart of its own.
 func (r *resolver) declareLate(v *resolved.Visit, waiting []chartEntry, configs []*config) (added []*config) {
 	others := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool { return c.visit == v })
 	for _, e := range waiting {
-		if !r.overrideCharts(v, e, others) && !r.unseen {
+		if !r.overrideCharts(v, e, others, true) && !r.unseen {
 			added = append(added, r.declareChart(v, e))
 		}
 	}
@@ -107,7 +122,8 @@ func chartName(chart value.Map) string {
 }
 
 // overrideCharts applies an entry to the lower charts that it means, and reports whether there were any.
-func (r *resolver) overrideCharts(v *resolved.Visit, e chartEntry, lower []*config) bool {
+// It may change a chart's release only if lower has all that the entry could mean.
+func (r *resolver) overrideCharts(v *resolved.Visit, e chartEntry, lower []*config, mayMove bool) bool {
 	upper := e.spec()
 	named := slices.DeleteFunc(slices.Clone(lower), func(c *config) bool {
 		return c.chart == nil || c.deleted() || value.Text(c.value(), "name") != upper.Name
@@ -118,7 +134,9 @@ func (r *resolver) overrideCharts(v *resolved.Visit, e chartEntry, lower []*conf
 			differs(upper.NameTemplate, value.Text(c.value(), "nameTemplate")) ||
 			differs(upper.Namespace, chartNamespace(c))
 	})
-	if len(fitting) == 0 && !e.hasOwnChart() {
+	if len(fitting) == 0 && mayMove && !e.hasOwnChart() {
+		// Two entries of one layer are two releases, so neither may take the other's.
+		named = slices.DeleteFunc(named, func(c *config) bool { return c.latest().isEntry && c.latest().writer == e.writer })
 		fitting = slices.DeleteFunc(slices.Clone(named), func(c *config) bool { return differs(upper.ReleaseName, value.Text(c.value(), "releaseName")) })
 		if len(fitting) == 0 {
 			fitting = named

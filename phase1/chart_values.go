@@ -14,6 +14,8 @@ import (
 
 const valuesInline = "valuesInline"
 
+const valuesAreInline = "what the lower layers' files gave is under valuesInline: change or remove it there, or add a file over it"
+
 // valuesFields give values. A chart keeps only the first, which holds what they all amount to.
 var valuesFields = []string{valuesInline, "valuesFile", "additionalValuesFiles", "valuesMerge"}
 
@@ -107,6 +109,10 @@ func declaredChart(e chartEntry) (value.Map, error) {
 
 // mergeIntoChart merges an entry or a patch over a chart.
 func mergeIntoChart(lower, upper value.Map) (value.Map, error) {
+	if listed, isList := upper["additionalValuesFiles"].(value.List); isList && len(listed) == 0 ||
+		value.IsNull(upper["additionalValuesFiles"]) || value.IsNull(upper["valuesFile"]) {
+		return nil, diag.Errorf(value.Pos(upper), "a chart's values files cannot be removed").WithHint(valuesAreInline)
+	}
 	settings, given, err := readValues(upper, seeAll)
 	if err != nil {
 		return nil, err

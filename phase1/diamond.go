@@ -101,7 +101,7 @@ func (d *diamond) whyApart(e layer.Entry, a, b *config) *resolved.Apart {
 	if field := differingName(a, b); field != "" {
 		return &resolved.Apart{
 			Reason: fmt.Sprintf("they differ in %s, which may name the output", field),
-			Hint:   fmt.Sprintf("annotate the config with `%s`, listing the fields that do; \"\" means none", namesAnnotation),
+			Hint:   fmt.Sprintf("where the config is declared, annotate it with `%s`, listing the fields that do; \"\" means none", namesAnnotation),
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -25,6 +26,10 @@ func isID(steps []string) bool {
 }
 
 func patchMayRename(p *layer.Patch) bool {
+	if p.Target != nil && !mayBeGenerated(p.Target.Kind) ||
+		p.Target == nil && !slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return mayBeGenerated(doc.Node.GetKind()) }) {
+		return false
+	}
 	for _, op := range p.Ops {
 		if op.Op != "test" && isID(strings.Split(op.Path, "/")[1:]) {
 			return true

@@ -139,11 +139,8 @@ func (r *Recipe) walk(ctx context.Context, generated *generate.Batch, end func(*
 	defer diag.Recover(r.root.Layer.File.Pos(), &err)
 
 	top := &gathered{set: &resset.Set{}}
-	if err = w.layer(r.root, top); err == nil {
-		w.joiner.GiveUp(r.root, top.set, top.waiting)
-		if r.log.Err() == nil {
-			items, err = end(w, top.set)
-		}
+	if err = w.layer(r.root, top); err == nil && r.log.Err() == nil {
+		items, err = end(w, top.set)
 	}
 	if ctx.Err() != nil {
 		return w, nil, context.Cause(ctx)

@@ -79,10 +79,8 @@ func (w *walk) layer(v *resolved.Visit, g *gathered) error {
 	}
 	g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, own...))
 
-	for _, s := range w.recipe.transformers[v] {
-		if err := w.run(s, g.set); err != nil {
-			return v.Locate(err)
-		}
+	if err := w.transform(v, g); err != nil {
+		return v.Locate(err)
 	}
 	for _, s := range w.recipe.validators[v] {
 		if err := w.validate(s, g.set); err != nil {
@@ -123,6 +121,28 @@ func (w *walk) gather(v *resolved.Visit, set *resset.Set) error {
 	}
 	w.joiner.Gather(v, set, sides)
 	return context.Cause(w.ctx)
+}
+
+// transform runs a layer's transformers. What is waiting for a higher layer goes through them too,
+// so that it arrives with this layer's namespace and patches.
+func (w *walk) transform(v *resolved.Visit, g *gathered) error {
+	if v.Parent == nil {
+		w.joiner.GiveUp(v, g.set, g.waiting)
+		g.waiting = nil
+	}
+	for _, generated := range g.waiting {
+		g.set.Add(generated.Item)
+	}
+	for _, s := range w.recipe.transformers[v] {
+		if err := w.run(s, g.set); err != nil {
+			return err
+		}
+	}
+	g.waiting = slices.DeleteFunc(g.waiting, func(generated join.Generated) bool { return !g.set.Has(generated.Item) })
+	for _, generated := range g.waiting {
+		g.set.Remove(generated.Item)
+	}
+	return nil
 }
 
 // run applies one transformer.

@@ -82,6 +82,9 @@ func (j *Joiner) noteOutput(item *resset.Item, c *resolved.Config) {
 
 // NoteCopy records that a step at pos may have copied values of some resources into others.
 func (j *Joiner) NoteCopy(from, into []*resset.Item, pos diag.Pos) {
+	if len(into) == 0 {
+		return
+	}
 	var uses []*use
 	for _, item := range from {
 		if l := j.lineages[item]; l != nil {
@@ -108,7 +111,7 @@ func (r *runs) winner(a, b *resolved.Config) *resolved.Config {
 		return verdict
 	}
 	covers := func(a, b *resolved.Config) bool {
-		return !slices.ContainsFunc(b.Overrides, func(pos diag.Pos) bool { return !slices.Contains(a.Overrides, pos) })
+		return a.Dir == b.Dir && value.Equal(a.Value, b.Value) || !slices.ContainsFunc(b.Overrides, func(pos diag.Pos) bool { return !slices.Contains(a.Overrides, pos) })
 	}
 	var verdict *resolved.Config
 	switch first, second := covers(a, b), covers(b, a); {
@@ -288,8 +291,11 @@ func (m meeting) errorf(format string, args ...any) *diag.Error {
 	problem := diag.Errorf(m.pos, "%s and %s each have their own run of %s, whose outputs end as one, "+format,
 		append([]any{sideOf(m.winner, m.loser), sideOf(m.loser, m.winner), m.winner.ID}, args...)...).
 		WithNote("%s: declares it", m.winner.Pos)
-	for _, pos := range slices.Concat(m.winner.Overrides, m.loser.Overrides) {
-		problem = problem.WithNote("%s: overrides its config", pos)
+	overrides := slices.Concat(m.winner.Overrides, m.loser.Overrides)
+	for i, pos := range overrides {
+		if !slices.Contains(overrides[:i], pos) {
+			problem = problem.WithNote("%s: overrides its config", pos)
+		}
 	}
 	const aboveBoth = "make the overrides in the kustomization that joins the sides"
 	if apart := cmp.Or(m.loser.Apart, m.winner.Apart); apart != nil && apart.Hint != "" {

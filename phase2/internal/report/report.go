@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"kgen/internal/diag"
+	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/secret"
 )
@@ -46,6 +47,13 @@ func (l *Log) MarkIncomplete(v *resolved.Visit) {
 
 // Missed records that a change found no resource. Where that may have been left out, it is a warning.
 func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
+	for below := range v.Includer().All() {
+		for _, c := range below.Deleted {
+			if c.Role == layer.Generator {
+				problem = problem.WithNote("%s: deletes %s, which may have made it", c.Overrides[len(c.Overrides)-1], c.ID)
+			}
+		}
+	}
 	if l.Incomplete[v.Includer()] {
 		l.Warn(problem.WithHint("it may be for a resource that this build leaves out").Because(resolved.ErrMayBeLeftOut))
 	} else {

@@ -44,6 +44,9 @@ func (s *Set) IsEmpty() bool { return s.added == 0 && len(s.Deleted) == 0 }
 
 // Add appends a resource, whether or not its id is there.
 func (s *Set) Add(item *Item) {
+	if s.gone[item] {
+		s.Items() // drops its old place
+	}
 	item.place = s.added
 	s.added++
 	s.items = append(s.items, item)
@@ -69,6 +72,9 @@ func appendOnce(items []*Item, item *Item) []*Item {
 	}
 	return append(items, item)
 }
+
+// Has reports whether a resource is in the set.
+func (s *Set) Has(item *Item) bool { return slices.Contains(s.WithID(item.Current()), item) }
 
 // Remove takes a resource out.
 func (s *Set) Remove(item *Item) {
