@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -114,18 +115,41 @@ func (r *resolver) warnOfMisspeltNames(configs []*config) {
 	}
 }
 
+// warnOfIdleTarget finds a replacement's target that seems meant for a config, and selects none.
+func (r *resolver) warnOfIdleTarget(v *resolved.Visit, pos diag.Pos, target *types.Selector, configs []*config) {
+	var near []*config
+	why := "it selects none of that kind"
+	for _, c := range configs {
+		fits, _ := selects(target, c) // phase two reports a broken selector
+		switch {
+		case c.deleted() && target.Kind == c.id().Kind, fits && spellsKind(target, c.id()):
+			return
+		case c.deleted() || isKubernetesKind(c.id()) || target.Kind == "":
+		case target.Kind == c.id().Kind && !v.Layer.IsComponent(): // a Component's may be for another app
+			near = append(near, c)
+		case nearlySelects(target, nil, c) != "":
+			near, why = append(near, c), nearlySelects(target, nil, c)
+		}
+	}
+	if len(near) > 0 && len(r.resourcesSeenBy(v, target.Kind)) == 0 {
+		r.warn(listConfigs(diag.Errorf(pos, "the replacement's target reaches no config: %s", why), near).
+			WithHint("give it the config's kind, spelt out, and its name"))
+	}
+}
+
 // nearlySelects says why a target that lacks a config's literal kind seems meant for it, or "".
-func nearlySelects(p *layer.Patch, c *config) string {
-	kind, id := p.Target.Kind, c.id()
+// docs are those of a strategic merge patch.
+func nearlySelects(target *types.Selector, docs []files.Document, c *config) string {
+	kind, id := target.Kind, c.id()
 	switch {
 	case kind == id.Kind:
-	case kind == "" && c.chart != nil && (len(p.Docs) == 0 || layer.IDOf(p.Docs[0].Node) != id):
+	case kind == "" && c.chart != nil && (len(docs) == 0 || layer.IDOf(docs[0].Node) != id):
 		// A chart's resources are usually named after it.
-	case kind == "" && (p.Target.Name == id.Name || len(p.Docs) > 0 && layer.IDOf(p.Docs[0].Node) == id):
+	case kind == "" && (target.Name == id.Name || len(docs) > 0 && layer.IDOf(docs[0].Node) == id):
 		return "it has that config's name, but no kind in its target"
 	case strings.EqualFold(kind, id.Kind):
 		return "the kind in its target has another letter case"
-	case p.Target.Name == id.Name && similar(kind, id.Kind):
+	case target.Name == id.Name && similar(kind, id.Kind):
 		return "it has that config's name, but the kind in its target is spelt differently"
 	case kind != regexp.QuoteMeta(kind):
 		pattern, err := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: kind}}})

@@ -113,7 +113,7 @@ func (r *resolver) selectConfigs(v *resolved.Visit, p *layer.Patch, configs []*c
 		if c.deleted() {
 			continue
 		}
-		if why := nearlySelects(p, c); why != "" {
+		if why := nearlySelects(p.Target, p.Docs, c); why != "" {
 			r.warn(listConfigs(diag.Errorf(p.Pos, "the patch does not reach the %s %s: %s", c.role, c.id(), why), []*config{c}).
 				WithHint("write `kind: %s` in the target, or the kind of the resource that it is for", c.id().Kind))
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,7 +76,7 @@ func (s *session) report(format string, problems []*problem) error {
 func withOneLineForLeftOut(problems []*problem) (shown []*problem) {
 	var leftOut []*diag.Error
 	for _, p := range problems {
-		if errors.Is(p.source, resolved.ErrLeftOut) {
+		if !resolved.IsFault(p.source) {
 			leftOut = append(leftOut, p.source)
 		} else {
 			shown = append(shown, p)
@@ -88,7 +87,7 @@ func withOneLineForLeftOut(problems []*problem) (shown []*problem) {
 	}
 	line := diag.Errorf(leftOut[0].Pos, "%s", leftOut[0].Message)
 	if len(leftOut) > 1 {
-		line.Message += fmt.Sprintf(" (and %d more left out; --format json lists them)", len(leftOut)-1)
+		line.Message += fmt.Sprintf(" (and %d more such notices; --format json lists them)", len(leftOut)-1)
 	}
 	return append([]*problem{{Severity: severityWarning, source: line}}, shown...)
 }

@@ -73,7 +73,7 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 func mergeStringMaps(ours, theirs []*yaml.Node) {
 	const firstDataMap = 2
 	for i := range ours {
-		rivals := ours[i : i+1]
+		rivals := theirs[i : i+1] // so that null never becomes a label's value
 		if i >= firstDataMap {
 			rivals = ours[firstDataMap:]
 		}

@@ -12,6 +12,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
+	"kgen/internal/remote"
 	"kgen/internal/value"
 )
 
@@ -33,16 +34,15 @@ func (f Finder) possiblePaths(config value.Map, certain []Path) (found []possibl
 		}
 	}
 	found = append(found, otherArguments(config)...)
+	value.EachScalar(config, func(field string, s value.Scalar) {
+		written, _ := s.Value.(string)
+		if p, isPath := f.path(field, s); !isPath && written != "" && !isHeader(field) && (f.guesses || scheme.MatchString(p.prefix)) {
+			found = append(found, possiblePath{Scalar: s, field: field})
+		}
+	})
 	if !f.guesses {
 		return found
 	}
-	value.EachScalar(config, func(field string, s value.Scalar) {
-		if written, _ := s.Value.(string); written != "" && !isHeader(field) {
-			if _, isPath := f.path(field, s); !isPath {
-				found = append(found, possiblePath{Scalar: s, field: field})
-			}
-		}
-	})
 	value.Walk(value.With(config, nil, "metadata"), func(at jsonptr.Pointer, item any) {
 		if s, ok := item.(value.Scalar); ok && looksLikePath(at[len(at)-1]) {
 			s.Value = at[len(at)-1]
@@ -57,6 +57,9 @@ func mentions(l files.Root, text string) (string, bool) {
 	words := strings.FieldsFunc(strings.ReplaceAll(text, "file://", " "), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`=,:;"'@<>()`, r)
 	})
+	if prefix := scheme.FindString(text); prefix != "" && !remote.IsURL(text) { // such as secrets+age-import://key.txt?values.yaml
+		words = append(words, strings.Split(text[len(prefix):], "?")...)
+	}
 	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?.") == "" }) // as in a cron schedule, or "jq ."
 	for _, word := range append(words, text) {
 		if word == "" || filepath.IsAbs(word) {
@@ -90,6 +93,9 @@ func (s possiblePath) check(id layer.ID, declaring, working files.Root) error {
 			continue
 		}
 		problem := diag.Errorf(s.Pos, "cannot tell whether %q of %s holds a path: it could name %s, which belongs to another layer", s.field, id, other.Name(name))
+		if scheme.MatchString(s.Text()) && strings.Contains(s.Text(), "?") {
+			return problem.WithHint("give its files by absolute paths, or delete the config and declare another in this layer")
+		}
 		if s.argument {
 			return problem.WithHint("give the file in a field of the config, or as ./file in an argument of its own")
 		}

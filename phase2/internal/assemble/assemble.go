@@ -109,7 +109,11 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 	if err != nil {
 		return Output{}, err
 	}
-	return Output{Items: items, Assigned: w.assigned, Trace: w.trace}, nil
+	output := Output{Items: items, Trace: w.trace}
+	for _, found := range w.assignedTo {
+		output.Assigned = append(output.Assigned, len(found) > 0)
+	}
+	return output, nil
 }
 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,

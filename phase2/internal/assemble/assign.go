@@ -22,7 +22,10 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 	for i, a := range v.Assignments {
 		s := &step{Step: trace.Step{Action: trace.Assignment, Pos: a.Pos(), Visit: v}, transformer: assignment(i)}
 		first = append(first, s)
-		if !slices.Contains(a.Pointer, "-") { // which appends
+		appendsToIt := func(later resolved.Assignment) bool {
+			return slices.Contains(later.Pointer, "-") && later.Kind == a.Kind && slices.Equal(a.Pointer, later.Pointer[:min(len(a.Pointer), len(later.Pointer))])
+		}
+		if !slices.ContainsFunc(v.Assignments[i:], appendsToIt) {
 			again = append(again, s)
 		}
 	}
@@ -35,15 +38,23 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 
 func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 	a := s.Visit.Assignments[index]
+	if w.assignedTo[index] == nil {
+		w.assignedTo[index] = map[*resset.Item]bool{}
+	}
 	for _, item := range set.Items() {
 		if item.Current().Kind != a.Kind || a.Name != "" && !item.Had(func(id resid.ResId) bool { return id.Name == a.Name }) {
 			continue
 		}
-		w.assigned[index] = true
 		patcher, err := patcherFor(item, true, jsonptr.Options{})
 		if err != nil {
 			return notData(s.Pos, item)
 		}
+		if doc, _ := jsonptr.Decode(patcher.Doc); w.assignedTo[index][item] {
+			if places, _ := a.Pointer.Find(doc); len(places) == 0 { // it has changed the key by which it picks an item
+				continue
+			}
+		}
+		w.assignedTo[index][item] = true
 		ops, err := patcher.Set(a.Pointer, a.Value)
 		if err == nil && len(ops) > 0 {
 			text, _ := json.Marshal(ops) // they were JSON before

@@ -27,7 +27,7 @@ type walk struct {
 	log       *report.Log
 	trace     *trace.Build // nil unless the build is traced
 
-	assigned   []bool
+	assignedTo []map[*resset.Item]bool   // for each --set
 	sources    []*resource.Resource      // of a preview's feeds
 	varTargets map[*resset.Item]diag.Pos // what the vars of a shared layer's later visits refer to
 }
@@ -35,8 +35,8 @@ type walk struct {
 func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
 	w := &walk{
 		ctx: ctx, recipe: r, generated: generated, log: r.log,
-		joiner:   join.New(r.root, r.shared, generated, r.ownSchema, r.log),
-		assigned: make([]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
+		joiner:     join.New(r.root, r.shared, generated, r.ownSchema, r.log),
+		assignedTo: make([]map[*resset.Item]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
 	}
 	if r.options.Trace {
 		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, SecretKeys: map[string]bool{}, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
