@@ -39,14 +39,11 @@ lint: $(call stamp,golangci-lint)
 	.tools/bin/golangci-lint run
 
 fuzz:
-	go test ./internal/kfile -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
-	go test ./internal/files -run '^$$' -fuzz FuzzDocuments -fuzztime $(FUZZTIME)
-	go test ./internal/jsonptr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
-	go test ./internal/jsonptr -run '^$$' -fuzz FuzzApply -fuzztime $(FUZZTIME)
-	go test ./phase2/internal/plugin -run '^$$' -fuzz FuzzSplitWords -fuzztime $(FUZZTIME)
-	go test ./internal/secret -run '^$$' -fuzz FuzzMask -fuzztime $(FUZZTIME)
-	go test ./cmd/kgen/internal/workspace -run '^$$' -fuzz FuzzParseSettings -fuzztime $(FUZZTIME)
-	go test ./cmd/kgen/internal/edit -run '^$$' -fuzz FuzzSplitFields -fuzztime $(FUZZTIME)
+	set -e; for package in $$(go list ./...); do \
+		for target in $$(go test $$package -list '^Fuzz' | grep '^Fuzz'); do \
+			go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+		done; \
+	done
 
 bench: $(call stamp,kustomize)
 	go test ./cmd/kgen -run '^$$' -bench . -benchtime 3x -timeout 30m

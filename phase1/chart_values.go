@@ -9,6 +9,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/helmvalues"
 	"kgen/internal/merge"
+	"kgen/internal/resolved"
 	"kgen/internal/value"
 )
 
@@ -86,13 +87,12 @@ func withValues(settings, values value.Map) value.Map {
 
 func seeAll(value.Scalar) bool { return false }
 
-// declaredChart returns an entry with the values that kustomize gives Helm for it, but for those
-// in a chart that is yet to be pulled.
+// declaredChart returns an entry with the values that kustomize gives Helm for it, but for a file
+// that comes with a pulled chart. Seeing that only after the pull would change the second build.
 func declaredChart(e chartEntry) (value.Map, error) {
-	spec := e.spec()
+	spec := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
 	settings, given, err := readValues(e.written(), func(s value.Scalar) bool {
-		path := s.Writer.Join(s.Text())
-		return spec.Repo != "" && s.Text() == spec.ValuesFile && files.Within(path, helmGlobals(e.writer).ChartHome) && !s.Writer.Has(path)
+		return spec.Repo != "" && s.Text() == spec.ValuesFile && files.Within(s.Writer.Join(s.Text()), spec.Dir())
 	})
 	all := given.weakestFirst()
 	values := helmvalues.Combine(all[0], all[1])

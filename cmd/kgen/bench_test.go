@@ -3,25 +3,16 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/google/pprof/profile"
-
-	"kgen/overlay"
-	"kgen/phase1"
-	"kgen/phase2"
 )
 
 // tree is files by path. In what add is given, @ stands for a number.
@@ -158,7 +149,7 @@ func (c *cost) measure(b *testing.B, dir, command string) {
 	c.best, c.memory = min(c.best, time.Since(start)), max(c.memory, shell.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 }
 
-// BenchmarkScaling reports how the processor time of a build divides, at one size and at ten times that.
+// BenchmarkScaling reports the time of a build ten times the size over that of the smaller one.
 func BenchmarkScaling(b *testing.B) {
 	const vault = "{apiVersion: test.example/v1, kind: Script, metadata: {name: g@}, argsOneLiner: %s@}\n---\n"
 	const conditional = `- {target: {kind: Deployment, missingPathEntry: /spec/k@}, options: {createMissingPath: true}, patch: "- {op: add, path: /spec/a/b, value: @}"}` + "\n"
@@ -167,7 +158,7 @@ func BenchmarkScaling(b *testing.B) {
 		size int
 		tree func(n int) tree
 	}{
-		{"apps", 25, func(n int) tree { return cluster(n, nil) }},
+		{"apps", 250, func(n int) tree { return cluster(n, nil) }},
 		{"generators", 50, func(n int) tree {
 			return tree{
 				"base/kustomization.yaml": "generators: [g.yaml]", "top/kustomization.yaml": "resources: [../base]\npatches: [{path: p.yaml}]",
@@ -177,6 +168,15 @@ func BenchmarkScaling(b *testing.B) {
 		{"conditional-patches", 50, func(n int) tree {
 			return cluster(5, nil).add(1, tree{"top/kustomization.yaml": "patches:\n"}).add(n, tree{"top/kustomization.yaml": conditional})
 		}},
+		{"diamond-sides", 10, func(n int) tree {
+			return tree{
+				"base/kustomization.yaml": "resources: [app.yaml]\ngenerators: [g.yaml]", "base/g.yaml": strings.ReplaceAll(fmt.Sprintf(vault, "staging"), "@", ""),
+				"base/script": `echo "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: $2}}"`, "top/kustomization.yaml": "onCollision: {default: merge}\nresources:\n",
+			}.add(1, tree{"base/app.yaml": workload}).add(n, tree{
+				"top/kustomization.yaml": "- ../@\n", "@/p.yaml": strings.Replace(fmt.Sprintf(vault, "side"), "g@", "g", 1),
+				"@/kustomization.yaml": "resources: [../base]\npatches: [{path: p.yaml}]\nreplicas: [{name: app0, count: ^}]",
+			})
+		}},
 		{"depth", 19, func(n int) tree {
 			t := tree{"0/kustomization.yaml": "resources: [app.yaml]", "top/kustomization.yaml": fmt.Sprintf("resources: [../%d]", n)}
 			return t.add(1, tree{"0/app.yaml": workload + "---\n{apiVersion: v1, kind: Secret, metadata: {name: app0}}"}).add(n, tree{
@@ -185,70 +185,34 @@ func BenchmarkScaling(b *testing.B) {
 			})
 		}},
 	} {
-		for _, size := range []int{s.size, 10 * s.size} {
-			b.Run(fmt.Sprintf("%s=%d", s.name, size), func(b *testing.B) {
-				b.Setenv("KUSTOMIZE_PLUGIN_HOME", filepath.Join(repo, "testdata", "plugins"))
-				dir := filepath.Join(s.tree(size).write(b), "top")
-				buildInProcess(b, dir) // parses the schema
-				var samples bytes.Buffer
-				if err := pprof.StartCPUProfile(&samples); err != nil {
-					b.Fatal(err)
-				}
-				builds := 0
-				for b.Loop() {
-					for start := time.Now(); time.Since(start) < 2*time.Second; builds++ { // for enough samples
-						buildInProcess(b, dir)
-					}
-				}
-				pprof.StopCPUProfile()
-				b.ReportMetric(0, "ns/op")
-				for owner, spent := range timeByOwner(b, &samples) {
-					b.ReportMetric(spent.Seconds()*1000/float64(builds), "ms-"+owner)
-				}
-			})
-		}
-	}
-}
-
-func buildInProcess(b *testing.B, dir string) {
-	ctx, builder := context.Background(), phase2.NewBuilder(phase2.Options{EnablePlugins: true})
-	reader, _ := overlay.NewReader(overlay.Options{})
-	tree, err := reader.Load(dir)
-	if err != nil {
-		b.Fatal(err)
-	}
-	plan, err := phase1.Resolve(tree, builder.Configs(ctx))
-	if err != nil {
-		b.Fatal(err)
-	}
-	if _, err := builder.Build(ctx, plan); err != nil {
-		b.Fatal(err)
-	}
-}
-
-// timeByOwner gives each sample to the innermost of kgen and kustomize's engine on its stack, so
-// that the YAML parsing which kgen asks for counts as kgen's. What has neither is garbage collection.
-func timeByOwner(b *testing.B, samples *bytes.Buffer) map[string]time.Duration {
-	parsed, err := profile.Parse(samples)
-	if err != nil {
-		b.Fatal(err)
-	}
-	spent := map[string]time.Duration{}
-	for _, sample := range parsed.Sample {
-		owner := "runtime"
-		for _, location := range sample.Location {
-			for _, line := range location.Line {
-				engine, inKustomize := strings.CutPrefix(line.Function.Name, "sigs.k8s.io/kustomize/api/")
-				switch {
-				case owner != "runtime":
-				case strings.HasPrefix(line.Function.Name, "kgen/"):
-					owner = "kgen"
-				case inKustomize && (strings.HasPrefix(engine, "internal/") || strings.HasPrefix(engine, "krusty") || strings.HasPrefix(engine, "resmap")):
-					owner = "kustomize"
-				}
+		b.Run(s.name, func(b *testing.B) {
+			b.Setenv("KUSTOMIZE_PLUGIN_HOME", filepath.Join(repo, "testdata", "plugins"))
+			const build = "exec kgen build --enable-alpha-plugins top -o got"
+			smallDir, largeDir := s.tree(s.size).write(b), s.tree(10*s.size).write(b)
+			small, large := cost{time.Hour, 0}, cost{time.Hour, 0}
+			for b.Loop() {
+				small.measure(b, smallDir, build)
+				large.measure(b, largeDir, build)
 			}
-		}
-		spent[owner] += time.Duration(sample.Value[1])
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(small.best.Seconds(), "s-small")
+			b.ReportMetric(large.best.Seconds(), "s-large")
+			b.ReportMetric(float64(large.best)/float64(small.best), "x-time")
+			b.ReportMetric(float64(large.memory)/float64(small.memory), "x-memory")
+		})
 	}
-	return spent
+}
+
+// BenchmarkExplain reports the time of explain over that of the build, for 1,000 resources.
+func BenchmarkExplain(b *testing.B) {
+	dir := cluster(250, nil).write(b)
+	build, explain := cost{time.Hour, 0}, cost{time.Hour, 0}
+	for b.Loop() {
+		build.measure(b, dir, "exec kgen build top")
+		explain.measure(b, dir, "exec kgen explain top Deployment")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(build.best.Seconds(), "s-build")
+	b.ReportMetric(explain.best.Seconds(), "s-explain")
+	b.ReportMetric(float64(explain.best)/float64(build.best), "x-time")
 }

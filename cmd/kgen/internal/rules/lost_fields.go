@@ -66,7 +66,7 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
 			WithHint("give each item the field that tells which one it changes, such as name")}
 	}
-	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) {
+	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) && !isRewritten(before, given) {
 		if loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given)); lost {
 			return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops an item's %s", at, id, loss.Field).
 				WithHint("to merge the items, add to mergeKeys: %s", loss.MergeKeys(id.Kind))}
@@ -78,6 +78,23 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 		}
 	}
 	return findings
+}
+
+// isRewritten reports whether a patch repeats more of a list than it leaves out. Then its author
+// knows that the list is replaced.
+func isRewritten(before, given value.List) bool {
+	type setting struct{ field, text string }
+	fields, settings := map[string]bool{}, map[setting]bool{}
+	value.EachScalar(given, func(field string, s value.Scalar) { fields[field], settings[setting{field, s.Text()}] = true, true })
+	repeated, omitted := -len(given), 0 // any patch repeats each item's key
+	value.EachScalar(before, func(field string, s value.Scalar) {
+		if settings[setting{field, s.Text()}] {
+			repeated++
+		} else if !fields[field] {
+			omitted++
+		}
+	})
+	return repeated > omitted
 }
 
 func named(items value.List, name string) any {
