@@ -21,11 +21,17 @@ func (l *reading) checkGenerators() {
 	}
 }
 
+// withoutKey returns the path in an item of files, which may be key=path.
+func withoutKey(source string) string {
+	if _, path, keyed := strings.Cut(source, "="); keyed {
+		return path
+	}
+	return source
+}
+
 func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 	for i, path := range args.FileSources {
-		if _, file, keyed := strings.Cut(path, "="); keyed {
-			path = file
-		}
+		path = withoutKey(path)
 		if l.use(path); !remote.IsURL(path) {
 			_, err := l.Locate(path)
 			l.check(l.File.Pos(field, index, "files", i), err)

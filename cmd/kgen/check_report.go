@@ -87,7 +87,7 @@ func withOneLineForLeftOut(problems []*problem) (shown []*problem) {
 	}
 	line := diag.Errorf(leftOut[0].Pos, "%s", leftOut[0].Message)
 	if len(leftOut) > 1 {
-		line.Message += fmt.Sprintf(" (and %d more such notices; --format json lists them)", len(leftOut)-1)
+		line.Message += fmt.Sprintf(" (and %d more; --format json lists them)", len(leftOut)-1)
 	}
 	return append([]*problem{{Severity: severityWarning, source: line}}, shown...)
 }

@@ -11,10 +11,17 @@ import (
 
 // checkCreatable refuses to create what is surely a slip. path[:absent] is the first thing to create.
 func checkCreatable(op Op, path Pointer, absent int) error {
-	for depth := absent; depth < len(path); depth++ {
+	for depth := max(absent-1, 0); depth < len(path); depth++ {
+		if _, name, _ := keyed(path[depth]); name == star || path[depth] == star && depth < absent {
+			return diag.Errorf(diag.Pos{}, "cannot %s %s: %s has no item %s", op.Op, op.Path, path[:depth], path[depth]).
+				WithHint("* stands for every item only by itself, and only in a list")
+		}
+		if depth < absent {
+			continue
+		}
 		if path[depth] == star {
 			return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, so * names no item", op.Op, op.Path, path[:absent]).
-				WithHint("correct the path, or leave out what has no such list with the target's existingPathEntry")
+				WithHint("correct the path, or aim only at what has such a list: by its name, or in a patch with existingPathEntry")
 		}
 		if depth > 0 && holdsLabels(path[:depth-1]) {
 			key := Pointer{strings.Join(path[depth-1:], "/")}

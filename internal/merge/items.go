@@ -15,7 +15,7 @@ func pairUp(old, items []*yaml.Node, list schema.List) []*yaml.Node {
 	partners, taken := make([]*yaml.Node, len(items)), map[*yaml.Node]bool{}
 	for _, fits := range []func(old, item *yaml.Node, list schema.List) bool{agreeOnAllKeys, agreeOnGivenKeys} {
 		for i, item := range items {
-			if partners[i] != nil || textOf(item, patchDirective) == "delete" {
+			if partners[i] != nil {
 				continue
 			}
 			if j := slices.IndexFunc(old, func(o *yaml.Node) bool { return !taken[o] && fits(o, item, list) }); j >= 0 {
@@ -24,6 +24,16 @@ func pairUp(old, items []*yaml.Node, list schema.List) []*yaml.Node {
 		}
 	}
 	return partners
+}
+
+// hasKey is true for any item of a set, which has no keys.
+func hasKey(item *yaml.Node, list schema.List) bool {
+	return len(list.Keys) == 0 || slices.ContainsFunc(list.Keys, func(key string) bool { return keyOf(item, key, list) != "" || child(item, key) != nil })
+}
+
+// mayLackKey allows an item with no key where a rule's keys fit at least some item.
+func mayLackKey(items []*yaml.Node, list schema.List) bool {
+	return list.Optional && slices.ContainsFunc(items, func(item *yaml.Node) bool { return hasKey(item, list) })
 }
 
 func agreeOnAllKeys(old, item *yaml.Node, list schema.List) bool {

@@ -18,9 +18,15 @@ type Loss struct {
 	Field string          // one that only the old item had
 }
 
-// MergeKeys returns the entry of mergeKeys that would have kept the field.
-func (l Loss) MergeKeys(kind string) string {
-	return fmt.Sprintf("{kind: %s, path: %s, keys: [%s]}", inFlow(kind), inFlow(l.List.String()), inFlow(l.Key))
+// nestedName tells apart the items that are templates of resources. mergeKeys cannot name it.
+const nestedName = "metadata.name"
+
+// Cure says what would have kept the field, given a resource's kind and its kustomization file.
+func (l Loss) Cure(kind, file string) string {
+	if l.Key == nestedName {
+		return "to change one field, use a JSON patch"
+	}
+	return fmt.Sprintf("to merge its items, add `- {kind: %s, path: %s, keys: [%s]}` under mergeKeys in %s", inFlow(kind), inFlow(l.List.String()), inFlow(l.Key), file)
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[/A-Za-z][\w./*~-]*$`)
@@ -52,12 +58,14 @@ func LostFields(at jsonptr.Pointer, before, after any) (Loss, bool) {
 	return Loss{}, false
 }
 
-var usualKeys = map[string]int{"name": -4, "id": -3, "key": -2, "alert": -1, "record": -1}
+var usualKeys = map[string]int{"name": -5, nestedName: -4, "id": -3, "key": -2, "alert": -1, "record": -1}
 
 func likelyKeys(items []any) (keys []string) {
 	for _, item := range items {
 		fields, _ := item.(Object)
-		keys = slices.AppendSeq(keys, maps.Keys(fields))
+		if keys = slices.AppendSeq(keys, maps.Keys(fields)); fields["metadata"] != nil {
+			keys = append(keys, nestedName)
+		}
 	}
 	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(usualKeys[a]-usualKeys[b], cmp.Compare(a, b)) })
 	return slices.Compact(keys)
@@ -68,11 +76,15 @@ func byUniqueField(items []any, key string) map[string]Object {
 	var index map[string]Object
 	for _, item := range items {
 		fields, _ := item.(Object)
-		switch fields[key].(type) {
+		told := fields[key]
+		if metadata, ok := fields["metadata"].(Object); ok && key == nestedName {
+			told = metadata["name"]
+		}
+		switch told.(type) {
 		case nil, bool, Object, []any:
 			continue
 		}
-		name := fmt.Sprint(fields[key])
+		name := fmt.Sprint(told)
 		if index[name] != nil {
 			return nil
 		}

@@ -58,7 +58,7 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 		r.SetYNode(nil)
 		return nil, nil
 	}
-	if sameButForNulls(merged, patch) {
+	if !s.nulled && sameButForNulls(merged, patch) {
 		merged = patch // it is the whole resource, and kustomize's merge would print it as it is
 	}
 	mergeStringMaps(ours, theirs)

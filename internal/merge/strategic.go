@@ -22,12 +22,16 @@ const (
 
 // strategic is Kubernetes' strategic merge, with the list keys passed in. kyaml's own moves the
 // items that a patch names to the front, and knows only the directive $patch.
-type strategic struct{ losses []Loss }
+type strategic struct {
+	losses []Loss
+	nulled bool // a null has removed something
+}
 
 // node returns old, which may be nil, with change merged in, or nil if that removes it. It may
 // use up both.
 func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
 	if isNull(change) {
+		s.nulled = s.nulled || old != nil && !isNull(old)
 		return nil, nil
 	}
 	if old == nil || isNull(old) {
@@ -123,9 +127,18 @@ func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 		return old, s.replaceItems(at, old, items)
 	}
 
-	former, partners := old.Content, pairUp(old.Content, items, keys)
+	return old, s.mergeItems(at, old, items, keys, shape.Items())
+}
+
+func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml.Node, keys schema.List, shape schema.Shape) error {
+	// As in Kubernetes, deletions come first, and take every item that they name.
+	isDeletion := func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }
+	former := slices.DeleteFunc(slices.Clone(old.Content), func(other *yaml.Node) bool {
+		return slices.ContainsFunc(items, func(item *yaml.Node) bool { return isDeletion(item) && agreeOnGivenKeys(other, item, keys) })
+	})
+	items = slices.DeleteFunc(items, isDeletion)
+	partners := pairUp(former, items, keys)
 	var named []*yaml.Node
-	deleted := map[*yaml.Node]bool{}
 	for i, item := range items {
 		if item.Kind != yaml.MappingNode {
 			if !slices.ContainsFunc(named, func(other *yaml.Node) bool { return sameNode(other, item) }) {
@@ -133,20 +146,25 @@ func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 			}
 			continue
 		}
-		merged, err := s.node(append(at, "*"), partners[i], item, shape.Items())
-		switch {
-		case err != nil:
-			return nil, err
-		case merged == nil: // as in Kubernetes, every item that it names goes
-			for _, other := range former {
-				deleted[other] = deleted[other] || agreeOnGivenKeys(other, item, keys)
-			}
-		default:
+		if partners[i] == nil && !hasKey(item, keys) && !mayLackKey(slices.Concat(former, items), keys) {
+			return fmt.Errorf("an item of %s has no %s, by which that list is merged", at, strings.Join(keys.Keys, " or "))
+		}
+		partner := partners[i]
+		first := slices.IndexFunc(named, func(other *yaml.Node) bool { return agreeOnAllKeys(other, item, keys) })
+		isRepeat := partner == nil && first >= 0
+		if isRepeat {
+			partner = named[first]
+		}
+		merged, err := s.node(append(at, "*"), partner, item, shape)
+		if err != nil {
+			return err
+		}
+		if !isRepeat {
 			named = append(named, merged)
 		}
 	}
-	old.Content = interleave(slices.DeleteFunc(slices.Clone(former), func(item *yaml.Node) bool { return deleted[item] }), named)
-	return old, nil
+	old.Content = interleave(former, named)
+	return nil
 }
 
 // replaceItems is for a list with no keys.

@@ -1,10 +1,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"kgen/internal/diag"
 )
@@ -50,4 +52,24 @@ func (f *Fetcher) chart(ctx context.Context, key, dest string, pull func(context
 		return failed(diag.Errorf(diag.Pos{}, "%v", err).WithHint("make the charts' folder writable, or choose another chartHome"))
 	}
 	return nil
+}
+
+// helmCauses are tried in order on what Helm said.
+var helmCauses = []cause{
+	{"authentication failed: log in with Helm, and name its folder in helmGlobals.configHome", []string{"401 ", "403 ", "unauthorized", "denied"}},
+	{certificateHint, []string{"x509", "certificate"}},
+	{networkHint, []string{"dial tcp", "no such host", "connection refused", "timeout"}},
+	{"there is no chart repository at that address: check repo", []string{"index.yaml"}},
+	{"the repository has no such chart: check its name and version", []string{"not found", "no chart"}},
+}
+
+// PullFailure words the error of Helm's pull of the chart with that key.
+func PullFailure(key string, err error, stderr string) error {
+	said := WithoutCredentials(strings.TrimSpace(stderr))
+	problem := diag.Errorf(diag.Pos{}, "cannot pull the chart %s: %v", WithoutCredentials(key), err).
+		WithHint("%s", cmp.Or(hintFor(helmCauses, said), "check that `helm pull` works with this repo, name and version")).Because(err)
+	if said != "" {
+		problem = problem.WithNote("%s", said)
+	}
+	return problem
 }

@@ -2,6 +2,8 @@ package remote
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"kgen/internal/diag"
 )
@@ -19,4 +21,20 @@ func failure(action, address string, err error) error {
 		failed.Cause = err
 	}
 	return failed
+}
+
+// cause is a next step, and the phrases of a program's message that call for it.
+type cause struct {
+	hint    string
+	phrases []string
+}
+
+func hintFor(causes []cause, said string) string {
+	said = strings.ToLower(said)
+	for _, c := range causes {
+		if slices.ContainsFunc(c.phrases, func(phrase string) bool { return strings.Contains(said, phrase) }) {
+			return c.hint
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -62,10 +63,7 @@ func git(ctx context.Context, dir string, limit time.Duration, args []string) er
 }
 
 // gitCauses are tried in order. git has one exit status for them all, so only its words tell.
-var gitCauses = []struct {
-	hint    string
-	phrases []string
-}{
+var gitCauses = []cause{
 	{"the repository has no such ref: name a branch, a tag or a full commit hash",
 		[]string{"couldn't find remote ref", "not our ref", "unadvertised object", "invalid refspec"}},
 	{"kgen cannot ask whether to trust a host: check its key, and add it to known_hosts by connecting once with ssh",
@@ -81,15 +79,7 @@ var gitCauses = []struct {
 }
 
 func gitHint(stderr string) string {
-	stderr = strings.ToLower(stderr)
-	for _, cause := range gitCauses {
-		for _, phrase := range cause.phrases {
-			if strings.Contains(stderr, phrase) {
-				return cause.hint
-			}
-		}
-	}
-	return "check that `git fetch` works with this repository and ref"
+	return cmp.Or(hintFor(gitCauses, stderr), "check that `git fetch` works with this repository and ref")
 }
 
 // removeGitFiles removes .git from a work tree and from its submodules.

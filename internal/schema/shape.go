@@ -16,6 +16,8 @@ type List struct {
 	Keys []string
 	// Defaults has the value that a key takes in an item that leaves it out, where one is known.
 	Defaults map[string]string
+	// Optional is set if an item may have none of the keys, as with those of a Rule.
+	Optional bool
 }
 
 // place is what one source knows about one place. A step to an unknown place gives nil.
@@ -56,7 +58,8 @@ func (s Shape) AsPodSpec() Shape {
 func (s Shape) List() (List, bool) {
 	for _, p := range s.places {
 		if keys, ok := p.listKeys(); ok {
-			return List{Keys: keys, Defaults: s.Items().defaults(keys)}, true
+			_, byRule := p.(rulePlace)
+			return List{Keys: keys, Defaults: s.Items().defaults(keys), Optional: byRule}, true
 		}
 	}
 	return List{}, false

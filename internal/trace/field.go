@@ -55,7 +55,7 @@ func (h *History) changes(last place) (changes []Change) {
 			if changes = append(changes, theirs...); len(theirs) > 0 || !value.Equal(was, now) {
 				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
 			}
-		} else if !value.Equal(was, now) {
+		} else if !value.Equal(was, now) || value.Pos(was) != value.Pos(now) {
 			changes = append(changes, Change{revision.Step, revision.Step.placeOf(places[i].at, was, now), now})
 		}
 		was = now

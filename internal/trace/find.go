@@ -4,9 +4,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/secret"
@@ -34,6 +37,11 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 		return found, nil
 	}
 	problem := diag.Errorf(diag.Pos{}, "the build has no %s", jsonptr.Field{Kind: kind, Name: name})
+	for _, deleted := range b.Deleted {
+		if deleted.ID().Kind == kind && deleted.WasNamed(name) && deleted.Revisions != nil {
+			problem = problem.WithNote("%s: deletes it", deleted.Revisions[len(deleted.Revisions)-1].Step.Pos)
+		}
+	}
 	if b.Incomplete[b.Root] {
 		problem = problem.WithNote("it may be among what this build leaves out")
 	}
@@ -42,14 +50,27 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 
 // ofConfig gives a config's overrides the form of a history.
 func ofConfig(c *resolved.Config) *Resource {
-	r := &Resource{History: &History{}, IDs: []layer.ID{c.Declaration.ID, c.ID}, Role: c.Role, Value: c.Value}
+	r := &Resource{History: &History{}, IDs: []layer.ID{c.Declaration.ID, c.ID}, Role: c.Role, Value: withSecretsMarked(c, c.Value)}
 	step := &Step{Action: "config", Pos: c.Pos}
 	for i, earlier := range c.Earlier {
-		r.Revisions = append(r.Revisions, Revision{Step: step, Value: earlier})
+		r.Revisions = append(r.Revisions, Revision{Step: step, Value: withSecretsMarked(c, earlier)})
 		step = &Step{Action: "override", Pos: c.Overrides[i]}
 	}
-	r.Revisions = append(r.Revisions, Revision{Step: step, Value: c.Value})
+	r.Revisions = append(r.Revisions, Revision{Step: step, Value: r.Value})
 	return r
+}
+
+// withSecretsMarked marks what a builtin's config gives to a Secret.
+func withSecretsMarked(c *resolved.Config, content value.Map) value.Map {
+	patchesSecret := slices.ContainsFunc(c.Patches, func(p resolved.Patch) bool {
+		return p.Target != nil && p.Target.Kind == "Secret" || slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return doc.Node.GetKind() == "Secret" })
+	})
+	return value.MapScalars(content, func(field string, s value.Scalar) any {
+		field = strings.ToLower(field)
+		s.Secret = s.Secret || c.Builtin() && c.Kind == kust.SecretGenerator && field == "literals" ||
+			patchesSecret && slices.Contains([]string{"patch", "patches", "paths", "jsonop"}, field)
+		return s
+	}).(value.Map)
 }
 
 // ShownID is ID with a secret name or namespace hidden.

@@ -4,6 +4,7 @@ package trace
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -22,6 +23,8 @@ type Build struct {
 	Root *resolved.Visit
 	// Resources are the output, in its order. Local are the local configs, which are not printed.
 	Resources, Local []*Resource
+	// Deleted have no Value, and their last revision is the deletion.
+	Deleted []*Resource
 	// Steps are those of the transformers and patches, in the order in which they ran.
 	Steps   []*Step
 	Keyless bool
@@ -122,7 +125,11 @@ func (h *History) Record(step *Step, resource *yaml.RNode) { h.RecordJoin(step, 
 
 // RecordJoin is Record for a step that took in another resource.
 func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) {
-	if h == nil || resource.IsNilOrEmpty() {
+	if h == nil {
+		return
+	}
+	if resource.IsNilOrEmpty() {
+		h.Revisions = append(h.Revisions, Revision{Step: step})
 		return
 	}
 	given := step.Given
@@ -133,7 +140,7 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 	stamp := func(change value.Change) value.Scalar {
 		s := value.Scalar{Value: change.Value, Pos: step.Pos}
 		if from, ok := change.Given.(value.Scalar); ok && from.Text() == s.Text() {
-			s.Pos, s.Secret = from.Pos, from.Secret
+			s.Pos, s.Secret = from.Pos, from.Secret || value.Equal(change.Was, from) && holdsSecret(change.Was)
 		} else {
 			// It may be made from the value before it, or have moved here from another field.
 			s.Secret = holdsSecret(change.Was) || holdsSecret(change.Given) || own()[s.Text()] || theirs()[s.Text()]
@@ -144,10 +151,24 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 		s.Secret = s.Secret || isSecret && isPayload(change.At) || sops.HoldsCiphertext([]byte(s.Text())) || step.IsSecret != nil && step.IsSecret(s.Text())
 		return s
 	}
-	now, changed := value.Updater{Given: given, Stamp: stamp, Skip: isBookkeeping}.Update(h.Latest(), resource.YNode())
+	updater := value.Updater{Given: given, Stamp: stamp, Skip: isBookkeeping}
+	if step.Patch != nil {
+		updater.Repeats = func(at jsonptr.Pointer) bool { return !isAddress(at) }
+	}
+	now, changed := updater.Update(h.Latest(), resource.YNode())
 	if fields, ok := now.(value.Map); ok && (changed || joined != nil) {
 		h.Revisions = append(h.Revisions, Revision{step, fields, joined})
 	}
+}
+
+// isAddress reports whether a patch has a field only to say which resource or list item it means.
+func isAddress(at jsonptr.Pointer) bool {
+	last := at[len(at)-1]
+	if len(at) == 1 || len(at) == 2 && at[0] == "metadata" {
+		return slices.Contains([]string{"apiVersion", "kind", "name", "namespace"}, last)
+	}
+	_, notInItem := strconv.Atoi(at[len(at)-2])
+	return notInItem == nil && slices.Contains([]string{"name", "port", "containerPort", "protocol", "mountPath", "devicePath", "topologyKey", "ip"}, last)
 }
 
 func holdsSecret(v any) bool { return value.Any(v, func(s value.Scalar) bool { return s.Secret }) }

@@ -25,6 +25,8 @@ type Updater struct {
 	Given any
 	// Stamp says who wrote a changed scalar.
 	Stamp func(Change) Scalar
+	// Repeats, if not nil, tells where a value counts as written although Given only repeats it.
+	Repeats func(at jsonptr.Pointer) bool
 	// Skip, if not nil, leaves a key of the map at some place out.
 	Skip func(at jsonptr.Pointer, key string, item *yaml.Node) bool
 }
@@ -43,7 +45,7 @@ func (u Updater) update(at jsonptr.Pointer, was, given any, node *yaml.Node, lin
 	case yaml.SequenceNode:
 		return u.updateList(at, was, given, node)
 	}
-	if holds(was, node) {
+	if holds(was, node) && (u.Repeats == nil || !holds(given, node) || !u.Repeats(at)) {
 		return was, false
 	}
 	return u.Stamp(Change{At: at, Value: scalarOf(node), Line: line, Was: was, Given: given}), true
@@ -84,7 +86,7 @@ func (u Updater) updateMap(at jsonptr.Pointer, was, given any, node *yaml.Node) 
 
 func (u Updater) updateList(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
 	old, wasList := was.(List)
-	if wasList && holds(old, node) {
+	if wasList && holds(old, node) && (u.Repeats == nil || given == nil) {
 		return was, false
 	}
 	offered, _ := given.(List)

@@ -13,6 +13,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/kust"
+	"kgen/internal/layer"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 	"kgen/phase2/internal/resset"
@@ -64,6 +65,9 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 	}
 	if w.trace != nil {
 		w.trace.Resources, w.trace.Local = traced(items), traced(local)
+		for _, item := range set.Deleted {
+			w.trace.Deleted = append(w.trace.Deleted, &trace.Resource{History: item.History, IDs: idsOf(item)})
+		}
 	}
 	return items, nil
 }
@@ -109,11 +113,16 @@ func traced(items []*resset.Item) (all []*trace.Resource) {
 		if err != nil || !isMap {
 			continue
 		}
-		r := &trace.Resource{History: item.History, ClusterScoped: item.Current().IsClusterScoped(), Value: item.History.Printed(content, item.Pos)}
-		for _, id := range item.IDs() {
-			r.IDs = append(r.IDs, resset.IDOf(id))
-		}
-		all = append(all, r)
+		all = append(all, &trace.Resource{
+			History: item.History, IDs: idsOf(item), ClusterScoped: item.Current().IsClusterScoped(), Value: item.History.Printed(content, item.Pos),
+		})
 	}
 	return all
+}
+
+func idsOf(item *resset.Item) (ids []layer.ID) {
+	for _, id := range item.IDs() {
+		ids = append(ids, resset.IDOf(id))
+	}
+	return ids
 }

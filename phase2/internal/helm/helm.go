@@ -53,8 +53,8 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 	helm := proc.Command{Path: flags.Command, Env: []string{
 		"HELM_CONFIG_HOME=" + home, "HELM_CACHE_HOME=" + home + "/.cache", "HELM_DATA_HOME=" + home + "/.data",
 	}}
-	if log, err := pull(ctx, helm, chart); err != nil {
-		return plugin.Output{Log: log}, err
+	if err := pull(ctx, helm, chart); err != nil {
+		return plugin.Output{}, err
 	}
 
 	given, err := valuesFiles(c)
@@ -90,10 +90,9 @@ func withFlags(spec types.HelmChart, flags types.HelmConfig) types.HelmChart {
 	return spec
 }
 
-// pull returns what Helm said if it failed.
-func pull(ctx context.Context, helm proc.Command, chart *resolved.Chart) (log []byte, err error) {
+func pull(ctx context.Context, helm proc.Command, chart *resolved.Chart) error {
 	if chart.Repo == "" {
-		return nil, nil
+		return nil
 	}
 	key := strings.TrimSpace(strings.Join([]string{chart.Repo, chart.Name, chart.Version}, " "))
 	args := []string{"--repo", chart.Repo, chart.Name}
@@ -106,17 +105,15 @@ func pull(ctx context.Context, helm proc.Command, chart *resolved.Chart) (log []
 	if chart.Devel {
 		args, key = append(args, "--devel"), key+" (devel)"
 	}
-	err = chart.Home.Disk.Remote().Chart(ctx, key, chart.Dir(), func(ctx context.Context, into string) error {
+	return chart.Home.Disk.Remote().Chart(ctx, key, chart.Dir(), func(ctx context.Context, into string) error {
 		unpacked := filepath.Join(into, ".pulled")
 		helm.Args, helm.NoTerminal = append([]string{"pull", "--untar", "--untardir", unpacked}, args...), true
 		_, stderr, err := helm.Run(ctx, nil)
 		if err != nil {
-			log = []byte(remote.WithoutCredentials(string(stderr)))
-			return fmt.Errorf("cannot pull the chart: %w", err)
+			return remote.PullFailure(key, err, string(stderr))
 		}
 		return moveUp(filepath.Join(unpacked, chart.Name), unpacked)
 	})
-	return log, err
 }
 
 // moveUp puts what is in dir beside top, and removes top.

@@ -170,6 +170,9 @@ func (j *Joiner) mergeSides(v *resolved.Visit, set *resset.Set, held, next *ress
 
 	l := j.lineageOf(held)
 	for _, field := range joined.Conflicts {
+		if len(j.runs.problems) > 0 { // the build fails, so nobody wins
+			break
+		}
 		j.warnOfConflict(cmp.Or(l.lastToChange(field), sideName(held)), next, "both change %s of %s", field, held.ID())
 	}
 	for _, field := range joined.Taken {

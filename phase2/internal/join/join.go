@@ -91,8 +91,7 @@ func (j *Joiner) MergeInto(v *resolved.Visit, set *resset.Set, item *resset.Item
 	losses, err := merge.Into(item.Resource, change, j.listKeys(v, set, item))
 	for _, loss := range losses {
 		j.log.Warn(diag.Errorf(pos, "this replaces the list %s of %s, and drops %q from the item with the same %s", loss.List, item.ID(), loss.Field, loss.Key).
-			WithHint("to merge its items, add `- %s` under mergeKeys in %s; to replace them, start the list with `- $patch: replace`",
-				loss.MergeKeys(item.Current().Kind), v.Layer.File.Pos().File))
+			WithHint("%s; to replace the items, start the list with `- $patch: replace`", loss.Cure(item.Current().Kind, v.Layer.File.Pos().File)))
 	}
 	return err
 }

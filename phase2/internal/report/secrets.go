@@ -1,6 +1,7 @@
 package report
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 
@@ -89,6 +90,9 @@ func (s *Secrets) AddGenerated(c *resolved.Config, generated []*yaml.RNode) (dec
 			secret.EachValue(node.YNode(), func(text string) {
 				if !open[text] && text != id.APIVersion && text != id.Kind && text != id.Name && text != id.Namespace {
 					decrypted[text] = true
+					if number, err := strconv.ParseFloat(text, 64); err == nil { // printing respells it
+						decrypted[string(value.JSON(number))] = true
+					}
 					s.Add(text)
 				}
 			})

@@ -87,6 +87,7 @@ func (s *Set) Remove(item *Item) {
 // Changed must be called after a step has changed a resource. joined is what it took in, or nil.
 func (s *Set) Changed(item *Item, step *trace.Step, joined *Item) {
 	if item.IsNilOrEmpty() {
+		item.History.Record(step, &item.RNode)
 		s.Remove(item)
 		s.Deleted = append(s.Deleted, item)
 		return

@@ -26,7 +26,7 @@ func chartNamespaces(b *build) (findings []*diag.Error) {
 		if reported[chart] == nil {
 			namespace := setter.Layer.File.Plain.Namespace
 			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q", namespace, chart.Chart.Name).
-				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '[{op: add, path: /metadata/namespace, value: %s}]'}`", r.ID().Kind, r.ShownID().Name, namespace)
+				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '- {op: add, path: /metadata/namespace, value: %s}'}`", r.ID().Kind, r.ShownID().Name, namespace)
 			findings = append(findings, reported[chart])
 		}
 		reported[chart].Notes = append(reported[chart].Notes, "it misses "+r.ShownID().String())

@@ -20,7 +20,7 @@ func lostFields(b *build) (findings []*diag.Error) {
 		eachRevision(r.History, func(before value.Map, revision trace.Revision) {
 			switch step := revision.Step; {
 			case step.Action == trace.Patch && step.Given != nil:
-				findings = append(findings, mergedPatch{r}.losses(nil, before, step.Given, revision.Value)...)
+				findings = append(findings, mergedPatch{r, step}.losses(nil, before, step.Given, revision.Value)...)
 			case step.Action == trace.Merge && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
 				findings = append(findings, resetType(r, before, revision)...)
 			}
@@ -35,7 +35,10 @@ func lostFields(b *build) (findings []*diag.Error) {
 }
 
 // mergedPatch looks at what a strategic merge patch did to a resource.
-type mergedPatch struct{ to *trace.Resource }
+type mergedPatch struct {
+	to   *trace.Resource
+	step *trace.Step
+}
 
 func (p mergedPatch) losses(at jsonptr.Pointer, before, given, after any) (findings []*diag.Error) {
 	switch given := given.(type) {
@@ -66,11 +69,13 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
 			WithHint("give each item the field that tells which one it changes, such as name")}
 	}
-	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) && !isRewritten(before, given) {
-		if loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given)); lost {
-			return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops an item's %s", at, id, loss.Field).
-				WithHint("to merge the items, add to mergeKeys: %s", loss.MergeKeys(id.Kind))}
+	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) {
+		loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given))
+		if !lost || isRewritten(before, given) {
+			return nil
 		}
+		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops an item's %s", at, id, loss.Field).
+			WithHint("%s", loss.Cure(id.Kind, p.step.Visit.Layer.File.Pos().File))}
 	}
 	for _, item := range given {
 		if name := value.Text(item, "name"); name != "" {
