@@ -4,3 +4,4 @@ helmCharts:
   valuesInline:
     size: medium
     color: red
+    hosts: [example.com]

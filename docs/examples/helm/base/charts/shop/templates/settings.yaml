@@ -5,3 +5,4 @@ metadata:
 data:
   size: {{ .Values.size }}
   color: {{ .Values.color }}
+  hosts: {{ join "," .Values.hosts }}

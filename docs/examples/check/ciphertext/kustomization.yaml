@@ -1,0 +1,4 @@
+resources:
+- login.yaml
+patches:
+- path: login.enc.yaml

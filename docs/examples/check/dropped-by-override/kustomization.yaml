@@ -1,0 +1,7 @@
+resources:
+- ../../sops/base
+- pod.yaml
+patches:
+- target: {kind: ksops}
+  patch: |
+    - {op: replace, path: /files, value: []}

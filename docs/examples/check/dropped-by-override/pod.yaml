@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+  - name: app
+    image: web:1
+    envFrom:
+    - secretRef: {name: login}

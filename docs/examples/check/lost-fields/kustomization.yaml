@@ -1,0 +1,4 @@
+resources:
+- rollout.yaml
+patches:
+- path: debug.yaml

@@ -1,0 +1,5 @@
+resources:
+- pod.yaml
+configMapGenerator:
+- name: settings
+  literals: [color=red]

@@ -1,0 +1,5 @@
+# Settings of the shop.
+log:
+  level: debug
+  format: json
+port: 8080

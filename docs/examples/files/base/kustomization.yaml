@@ -1,0 +1,3 @@
+configMapGenerator:
+- name: app
+  files: [app.yaml]

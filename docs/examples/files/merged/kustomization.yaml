@@ -1,0 +1,7 @@
+resources:
+- ../base
+configMapGenerator:
+- name: app
+  behavior: merge
+  files: [app.yaml]
+  mergeFiles: [app.yaml]

@@ -1,0 +1,5 @@
+namespace: shop
+namePrefix: eu-
+configMapGenerator:
+- name: settings
+  literals: [size=small, color=red]

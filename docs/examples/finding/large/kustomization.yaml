@@ -1,0 +1,4 @@
+configMapGenerator:
+- name: settings
+  behavior: merge
+  literals: [size=large]

@@ -1,0 +1,3 @@
+resources:
+- rules.yaml
+- {source: slower.yaml, behavior: merge}

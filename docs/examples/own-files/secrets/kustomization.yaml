@@ -1,0 +1,2 @@
+generators:
+- secrets.yaml

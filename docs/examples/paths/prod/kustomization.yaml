@@ -1,0 +1,6 @@
+resources:
+- ../base
+patches:
+- target: {kind: PageRenderer}
+  patch: |
+    - {op: replace, path: /values, value: values.txt}

@@ -1,0 +1,2 @@
+generators:
+- login.yaml

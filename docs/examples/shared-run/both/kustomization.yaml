@@ -1,0 +1,3 @@
+sources:
+- behavior: upsert
+  resources: [../prod, ../us]

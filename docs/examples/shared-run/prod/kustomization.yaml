@@ -1,0 +1,6 @@
+resources:
+- ../base
+patches:
+- target: {kind: SecretGetter}
+  patch: |
+    - {op: replace, path: /secretsProjectID, value: 5678}

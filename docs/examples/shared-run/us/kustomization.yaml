@@ -1,0 +1,6 @@
+resources:
+- ../base
+patches:
+- target: {kind: SecretGetter}
+  patch: |
+    - {op: replace, path: /region, value: us}

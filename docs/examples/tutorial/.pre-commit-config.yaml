@@ -1,0 +1,9 @@
+repos:
+- repo: local
+  hooks:
+  - id: kgen-check
+    name: kgen check
+    entry: kgen check --staged --strict
+    language: system
+    always_run: true
+    require_serial: true

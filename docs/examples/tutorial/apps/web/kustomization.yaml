@@ -1,0 +1,4 @@
+resources:
+- deployment.yaml
+generators:
+- login.yaml
