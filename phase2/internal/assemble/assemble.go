@@ -109,7 +109,11 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 	if err != nil {
 		return Output{}, err
 	}
-	return Output{Items: items, Assigned: w.assigned, Trace: w.trace}, nil
+	output := Output{Items: items, Trace: w.trace}
+	for _, found := range w.assignedTo {
+		output.Assigned = append(output.Assigned, len(found) > 0)
+	}
+	return output, nil
 }
 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,
@@ -139,11 +143,8 @@ func (r *Recipe) walk(ctx context.Context, generated *generate.Batch, end func(*
 	defer diag.Recover(r.root.Layer.File.Pos(), &err)
 
 	top := &gathered{set: &resset.Set{}}
-	if err = w.layer(r.root, top); err == nil {
-		w.joiner.GiveUp(r.root, top.set, top.waiting)
-		if r.log.Err() == nil {
-			items, err = end(w, top.set)
-		}
+	if err = w.layer(r.root, top); err == nil && r.log.Err() == nil {
+		items, err = end(w, top.set)
 	}
 	if ctx.Err() != nil {
 		return w, nil, context.Cause(ctx)

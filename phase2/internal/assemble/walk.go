@@ -27,7 +27,7 @@ type walk struct {
 	log       *report.Log
 	trace     *trace.Build // nil unless the build is traced
 
-	assigned   []bool
+	assignedTo []map[*resset.Item]bool   // for each --set
 	sources    []*resource.Resource      // of a preview's feeds
 	varTargets map[*resset.Item]diag.Pos // what the vars of a shared layer's later visits refer to
 }
@@ -35,8 +35,8 @@ type walk struct {
 func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
 	w := &walk{
 		ctx: ctx, recipe: r, generated: generated, log: r.log,
-		joiner:   join.New(r.root, r.shared, generated, r.ownSchema, r.log),
-		assigned: make([]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
+		joiner:     join.New(r.root, r.shared, generated, r.ownSchema, r.log),
+		assignedTo: make([]map[*resset.Item]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
 	}
 	if r.options.Trace {
 		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, SecretKeys: map[string]bool{}, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
@@ -79,10 +79,8 @@ func (w *walk) layer(v *resolved.Visit, g *gathered) error {
 	}
 	g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, own...))
 
-	for _, s := range w.recipe.transformers[v] {
-		if err := w.run(s, g.set); err != nil {
-			return v.Locate(err)
-		}
+	if err := w.transform(v, g); err != nil {
+		return v.Locate(err)
 	}
 	for _, s := range w.recipe.validators[v] {
 		if err := w.validate(s, g.set); err != nil {
@@ -123,6 +121,28 @@ func (w *walk) gather(v *resolved.Visit, set *resset.Set) error {
 	}
 	w.joiner.Gather(v, set, sides)
 	return context.Cause(w.ctx)
+}
+
+// transform runs a layer's transformers. What is waiting for a higher layer goes through them too,
+// so that it arrives with this layer's namespace and patches.
+func (w *walk) transform(v *resolved.Visit, g *gathered) error {
+	if v.Parent == nil {
+		w.joiner.GiveUp(v, g.set, g.waiting)
+		g.waiting = nil
+	}
+	for _, generated := range g.waiting {
+		g.set.Add(generated.Item)
+	}
+	for _, s := range w.recipe.transformers[v] {
+		if err := w.run(s, g.set); err != nil {
+			return err
+		}
+	}
+	g.waiting = slices.DeleteFunc(g.waiting, func(generated join.Generated) bool { return !g.set.Has(generated.Item) })
+	for _, generated := range g.waiting {
+		g.set.Remove(generated.Item)
+	}
+	return nil
 }
 
 // run applies one transformer.
