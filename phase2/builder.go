@@ -11,6 +11,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/schema"
 	"kgen/phase1"
 	"kgen/phase2/internal/assemble"
 	"kgen/phase2/internal/generate"
@@ -52,9 +53,9 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 	if err == nil {
 		err = run.failIfStrict()
 	}
-	result := &Result{Inputs: run.inputs, Warnings: run.log.Warnings}
+	result := &Result{Inputs: run.inputs, Warnings: run.log.Redact(run.log.Warnings...)}
 	if err != nil {
-		return result, err
+		return result, errors.Join(run.log.Redact(err)...)
 	}
 	result.Resources, result.items, result.Trace = asResMap(output.Items), output.Items, output.Trace
 	result.Misfits = run.misfits(output)
@@ -116,6 +117,7 @@ type build struct {
 
 // prepare finds every problem that can be known before a plugin starts.
 func (b *Builder) prepare(plan *phase1.Plan, o Options, origins origin.Origins) *build {
+	go func() { schema.Share()() }() // loads it while the steps are made
 	root := plan.Root
 	b.secrets.AddTree(root.Layer)
 	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(&b.secrets)}

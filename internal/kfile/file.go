@@ -11,7 +11,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-	k8syaml "sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -74,13 +73,13 @@ type Patch struct {
 // Parse reads a kustomization file that has passed its Guard.
 func Parse(text files.Text) (file *File, err error) {
 	defer diag.Recover(text.Start, &err)
-	data, err := k8syaml.YAMLToJSON(text.Bytes)
-	if err != nil {
-		return nil, text.Explain(err)
-	}
 	f := &File{name: text.Start.File, root: &yaml.Node{}}
 	if yaml.Unmarshal(text.Bytes, f.root) != nil {
 		f.root = &yaml.Node{} // kustomize's parser is the judge; this one only gives lines
+	}
+	data, err := asJSON(text, f.root)
+	if err != nil {
+		return nil, text.Explain(err)
 	}
 	var all fields
 	if err := decodeStrictly(data, &all); err != nil {

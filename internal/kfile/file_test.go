@@ -41,6 +41,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("patches:\n- {path: p, target: {kind: K, name: n}, options: {allowNameChange: true}}\npatchesJson6902: [{patch: x}]")
 	f.Add("resources: [{source: a, behavior: merge}]\nsources: [{resources: [b]}]\nonCollision: {kinds: {A: error}}")
 	f.Add("patches: [{target: &t {missingPathEntry: [/a], existingPathEntry: '/b/[c=d]'}}, {target: *t}]")
+	f.Add("namePrefix: y\nnamespace: Null\nresources: [../a, b]\ncommonLabels: {On: \"no\", a: |\n b}")
+	f.Add("namePrefix: a\nresources:\n- ./b\ngeneratorOptions: {immutable: true}\npatches:\n- patch: |\n    a: b\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		text := textOf(content)
 		if text.Guard() != nil {

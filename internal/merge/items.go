@@ -31,11 +31,6 @@ func hasKey(item *yaml.Node, list schema.List) bool {
 	return len(list.Keys) == 0 || slices.ContainsFunc(list.Keys, func(key string) bool { return keyOf(item, key, list) != "" || child(item, key) != nil })
 }
 
-// mayLackKey allows an item with no key where a rule's keys fit at least some item.
-func mayLackKey(items []*yaml.Node, list schema.List) bool {
-	return list.Optional && slices.ContainsFunc(items, func(item *yaml.Node) bool { return hasKey(item, list) })
-}
-
 func agreeOnAllKeys(old, item *yaml.Node, list schema.List) bool {
 	return agreeOnGivenKeys(old, item, list) &&
 		!slices.ContainsFunc(list.Keys, func(key string) bool { return keyOf(old, key, list) != keyOf(item, key, list) })

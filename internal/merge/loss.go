@@ -8,14 +8,20 @@ import (
 	"regexp"
 	"slices"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
 
-// Loss is a list that was replaced, although its new items look like changes to the old ones.
+// Loss is a list whose new items look like changes to old ones, and were not merged into them.
 type Loss struct {
-	List  jsonptr.Pointer // with * for the items of the lists around it
-	Key   string          // in which an old and a new item agree
-	Field string          // one that only the old item had
+	List jsonptr.Pointer // with * for the items of the lists around it
+	Key  string          // in which an old and a new item agree
+	// If the list was replaced, Field is one that only the old item had. If the new item was added
+	// beside the old one, Keys are the list's, of which it has none.
+	Field string
+	Keys  []string
 }
 
 // nestedName tells apart the items that are templates of resources. mergeKeys cannot name it.
@@ -48,7 +54,7 @@ func LostFields(at jsonptr.Pointer, before, after any) (Loss, bool) {
 		earlier, later := byUniqueField(old, key), byUniqueField(items, key)
 		for _, name := range slices.Sorted(maps.Keys(later)) {
 			if field := firstLacking(earlier[name], later[name]); field != "" {
-				return Loss{slices.Clone(at), key, field}, true
+				return Loss{List: slices.Clone(at), Key: key, Field: field}, true
 			}
 		}
 		if earlier != nil && later != nil && usualKeys[key] < 0 {
@@ -117,4 +123,28 @@ func firstLacking(old, item Object) string {
 		}
 	}
 	return ""
+}
+
+// noteTwin is for an item that is added for want of a key, although it looks like an old one.
+func (s *strategic) noteTwin(at jsonptr.Pointer, former []*yaml.Node, item *yaml.Node, keys schema.List) {
+	keyless := slices.DeleteFunc(slices.Clone(former), func(other *yaml.Node) bool { return hasKey(other, keys) })
+	before, after := decodeItems(keyless), decodeItems([]*yaml.Node{item})
+	for _, key := range likelyKeys(after) {
+		earlier := byUniqueField(before, key)
+		for name := range byUniqueField(after, key) {
+			if earlier[name] != nil {
+				s.losses = append(s.losses, Loss{List: slices.Clone(at), Key: key, Keys: keys.Keys})
+				return
+			}
+		}
+		if earlier != nil && usualKeys[key] < 0 {
+			return
+		}
+	}
+}
+
+// decodeItems returns nil if the items are not data, which printing reports.
+func decodeItems(items []*yaml.Node) (decoded []any) {
+	_ = (&yaml.Node{Kind: yaml.SequenceNode, Content: items}).Decode(&decoded)
+	return decoded
 }

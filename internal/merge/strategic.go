@@ -146,12 +146,15 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 			}
 			continue
 		}
-		if partners[i] == nil && !hasKey(item, keys) && !mayLackKey(slices.Concat(former, items), keys) {
-			return fmt.Errorf("an item of %s has no %s, by which that list is merged", at, strings.Join(keys.Keys, " or "))
+		if partners[i] == nil && !hasKey(item, keys) {
+			if !keys.Optional {
+				return fmt.Errorf("an item of %s has no %s, by which that list is merged", at, strings.Join(keys.Keys, " or "))
+			}
+			s.noteTwin(at, former, item, keys)
 		}
 		partner := partners[i]
 		first := slices.IndexFunc(named, func(other *yaml.Node) bool { return agreeOnAllKeys(other, item, keys) })
-		isRepeat := partner == nil && first >= 0
+		isRepeat := partner == nil && first >= 0 && len(old.Content) > 0 // a new list is taken as it is written
 		if isRepeat {
 			partner = named[first]
 		}
@@ -172,11 +175,8 @@ func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*ya
 	if slices.ContainsFunc(items, func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }) {
 		return fmt.Errorf("cannot delete an item of %s: the list has no keys; give it some under mergeKeys", at)
 	}
-	var before, after any
-	if old.Decode(&before) == nil && (&yaml.Node{Kind: yaml.SequenceNode, Content: items}).Decode(&after) == nil {
-		if loss, lost := LostFields(at, before, after); lost {
-			s.losses = append(s.losses, loss)
-		}
+	if loss, lost := LostFields(at, decodeItems(old.Content), decodeItems(items)); lost {
+		s.losses = append(s.losses, loss)
 	}
 	old.Content = items
 	dropDirectives(old)

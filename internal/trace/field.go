@@ -55,7 +55,7 @@ func (h *History) changes(last place) (changes []Change) {
 			if changes = append(changes, theirs...); len(theirs) > 0 || !value.Equal(was, now) {
 				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
 			}
-		} else if !value.Equal(was, now) || value.Pos(was) != value.Pos(now) {
+		} else if !value.Equal(was, now) || value.Pos(was) != value.Pos(now) && !places[i].isInFile() {
 			changes = append(changes, Change{revision.Step, revision.Step.placeOf(places[i].at, was, now), now})
 		}
 		was = now
@@ -134,6 +134,16 @@ func (p place) value() any {
 		}
 	}
 	return found
+}
+
+// isInFile reports whether the place lies in a string, whose position tells nothing of its parts.
+func (p place) isInFile() bool {
+	for depth := range p.at {
+		if _, isString := (place{p.at[:depth], p.doc}).value().(value.Scalar); isString {
+			return true
+		}
+	}
+	return false
 }
 
 func (p place) inFile(file value.Scalar) any {

@@ -17,6 +17,9 @@ import (
 // longestKey is well below the length at which YAML parsers stop taking text for a key.
 const longestKey = 128
 
+// DecodeDirectly returns a node as plain decoded JSON, and false if only the round trip can tell.
+func DecodeDirectly(node *yaml.Node) (any, bool) { return decodeDirectly(node, false) }
+
 func decodeDirectly(node *yaml.Node, inFlow bool) (any, bool) {
 	if node == nil || node.Anchor != "" || node.Style&yaml.TaggedStyle != 0 {
 		return nil, false

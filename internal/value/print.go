@@ -18,7 +18,7 @@ import (
 
 // Manifest prints a resource to the same bytes as kustomize, with kustomize's own YAML encoder.
 func Manifest(content *yaml.RNode) ([]byte, error) {
-	if bare, ok := decodeDirectly(content.YNode(), false); ok {
+	if bare, ok := DecodeDirectly(content.YNode()); ok {
 		return printer.Marshal(withGoNumbers(bare))
 	}
 	data, err := content.MarshalJSON()

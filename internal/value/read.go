@@ -70,7 +70,7 @@ func OfDocument(writer files.Root, content *yaml.RNode, doc files.Document) (m M
 
 // Decode returns a resource as plain decoded JSON, with the values that kustomize would print.
 func Decode(content *yaml.RNode) (any, error) {
-	if bare, ok := decodeDirectly(content.YNode(), false); ok {
+	if bare, ok := DecodeDirectly(content.YNode()); ok {
 		return bare, nil
 	}
 	data, err := content.Copy().MarshalJSON() // printing touches nodes, which other builds may share

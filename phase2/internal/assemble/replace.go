@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/filters/replacement"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -85,8 +86,12 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 	if r.Source != nil && !slices.Contains([]string{"metadata.name", "metadata.namespace"}, r.Source.FieldPath) {
 		w.joiner.NoteCopy(sources, changed(), r.Pos)
 	}
+	copiesSecret := step.IsSecret != nil || r.Source != nil && sources[0].Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
 	for _, item := range targets {
-		set.Changed(item, step, nil)
+		before := item.ID()
+		if set.Changed(item, step, nil); copiesSecret {
+			w.log.HideRename(before, item.ID())
+		}
 	}
 	return nil
 }

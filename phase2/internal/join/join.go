@@ -90,6 +90,11 @@ func definitionOf(set *resset.Set, id resid.ResId) *yaml.Node {
 func (j *Joiner) MergeInto(v *resolved.Visit, set *resset.Set, item *resset.Item, change *resource.Resource, pos diag.Pos) error {
 	losses, err := merge.Into(item.Resource, change, j.listKeys(v, set, item))
 	for _, loss := range losses {
+		if loss.Keys != nil {
+			j.log.Warn(diag.Errorf(pos, "an item of %s of %s has no %s, so it is added beside the one with the same %s", loss.List, item.ID(), strings.Join(loss.Keys, " or "), loss.Key).
+				WithHint("to merge the two, add %s to that list's keys under mergeKeys", loss.Key))
+			continue
+		}
 		j.log.Warn(diag.Errorf(pos, "this replaces the list %s of %s, and drops %q from the item with the same %s", loss.List, item.ID(), loss.Field, loss.Key).
 			WithHint("%s; to replace the items, start the list with `- $patch: replace`", loss.Cure(item.Current().Kind, v.Layer.File.Pos().File)))
 	}

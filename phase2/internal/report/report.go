@@ -3,6 +3,7 @@ package report
 
 import (
 	"errors"
+	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
@@ -17,7 +18,8 @@ type Log struct {
 	// Incomplete marks the visits that may lack resources, because something did not run.
 	Incomplete map[*resolved.Visit]bool
 
-	problems []error
+	problems    []error
+	secretNames []string
 }
 
 // NewLog returns an empty Log.
@@ -63,3 +65,28 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 
 // Scrub returns the text of an error of kustomize's, which may print whole resources, made safe to show.
 func (l *Log) Scrub(err error) string { return l.Secrets.Mask(secret.WithoutDumps(err.Error())) }
+
+// HideRename notes that a secret has gone into a resource's id, by which any message may call it.
+func (l *Log) HideRename(before, after layer.ID) {
+	for _, part := range [][2]string{{before.Name, after.Name}, {before.Namespace, after.Namespace}} {
+		if part[0] != part[1] && part[1] != "" {
+			l.secretNames = append(l.secretNames, part[1], secret.Hidden)
+		}
+	}
+}
+
+// Redact returns problems without the names that HideRename was told of.
+func (l *Log) Redact(problems ...error) (redacted []error) {
+	if len(l.secretNames) == 0 {
+		return problems
+	}
+	hide := strings.NewReplacer(l.secretNames...).Replace
+	for _, problem := range diag.Split(problems...) {
+		problem.Message, problem.Hint = hide(problem.Message), hide(problem.Hint)
+		for i, note := range problem.Notes {
+			problem.Notes[i] = hide(note)
+		}
+		redacted = append(redacted, problem)
+	}
+	return redacted
+}
