@@ -27,7 +27,7 @@ func ParseAssignments(texts []string) (assignments []Assignment, err error) {
 }
 
 // Pos names the flag as a value's origin. It leaves the value out, which may be secret.
-func (a Assignment) Pos() diag.Pos { return diag.Pos{File: "--set " + a.Field.String()} }
+func (a Assignment) Pos() diag.Pos { return diag.Pos{File: fmt.Sprint("--set ", a.Field)} }
 
 // FitsNothing words the error for an assignment that found none of some things that are there.
 func (a Assignment) FitsNothing(present []ID) *diag.Error {

@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"encoding/base64"
+	"fmt"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
@@ -54,7 +55,7 @@ func (w *walk) readFile(v *resolved.Visit, e layer.Entry) (items []*resset.Item,
 func (w *walk) copyOutput(g *generate.Generator) (output []join.Generated, err error) {
 	defer diag.Recover(g.Pos, &err)
 	w.lookUpConfig(g.Config)
-	step := &trace.Step{Action: "generator", Detail: g.ID.String(), Pos: g.Pos, Visit: g.Visit, Config: g.Config}
+	step := &trace.Step{Action: "generator", Detail: fmt.Sprint(g.ID), Pos: g.Pos, Visit: g.Visit, Config: g.Config}
 	switch {
 	case g.Field != "":
 		step.Action, step.Detail = g.Field, g.Name

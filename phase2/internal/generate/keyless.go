@@ -60,7 +60,7 @@ func (b *Batch) resourcesInFile(g *Generator, input resolved.Input, printsFile b
 	case err != nil && printsFile:
 		problem := diag.At(g.Pos, err)
 		b.leaveOut(g, problem.Message, problem.Hint)
-	case err != nil:
+	case err != nil: // it is a folder, or no YAML
 	case sops.HoldsCiphertext(text.Bytes):
 		nodes, err := sops.Placeholders(text)
 		if !errors.Is(err, sops.ErrOpaque) {
@@ -70,7 +70,7 @@ func (b *Batch) resourcesInFile(g *Generator, input resolved.Input, printsFile b
 	case printsFile:
 		return text.Nodes()
 	}
-	return nil, nil
+	return nil, nil //nolint:nilerr // a file that cannot be read only shows nothing
 }
 
 // secretRecipe is how a decryptor builds a Secret from files: an item of KSOPS's secretFrom, or

@@ -2,6 +2,7 @@ package join
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -106,7 +107,7 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 		return by.Errorf("cannot %s %s: %s", behavior, item.ID(), j.log.Scrub(err)).
 			WithHint("give each field the type that it has in the existing resource")
 	}
-	step := &trace.Step{Action: behavior.String(), Detail: "by " + by.ID.String(), Pos: by.Pos, Visit: by.Visit, Config: by.Config}
+	step := &trace.Step{Action: behavior.String(), Detail: fmt.Sprint("by ", by.ID), Pos: by.Pos, Visit: by.Visit, Config: by.Config}
 	set.Changed(old, step, item)
 	j.noteOutput(old, by.Config)
 	return nil
