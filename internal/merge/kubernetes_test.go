@@ -72,6 +72,7 @@ func TestIntoAgreesWithKubernetes(t *testing.T) {
 		"a new item after an old one":    {"Pod", three, "spec: {initContainers: [{name: b}, {name: d}]}"},
 		"two items in another order":     {"Pod", three, "spec: {initContainers: [{name: c}, {name: a}]}"},
 		"an item named twice":            {"Pod", three, "spec: {initContainers: [{name: b, tty: true}, {name: b, stdin: true}]}"},
+		"a repeat within a new item":     {"Pod", three, "spec: {initContainers: [{name: d, env: [{name: A, value: a}, {name: A, value: b}]}]}"},
 		"an empty list":                  {"Pod", three, "spec: {initContainers: []}"},
 		"a null list":                    {"Pod", three, "spec: {initContainers: null}"},
 		"a deleted item":                 {"Pod", three, "spec: {initContainers: [{name: b, $patch: delete}]}"},
