@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/jsonptr"
+	"kgen/internal/value"
 )
 
 // resources reads lines of "NAME[,EARLIER] FIELDS". A value that holds "secret" is one.
@@ -20,7 +21,12 @@ func resources(t *testing.T, text string) (all []Resource) {
 		if err := yaml.Unmarshal(fmt.Appendf(nil, "{kind: K, metadata: {name: %s}, %s}", names[0], fields), &content); err != nil {
 			t.Fatal(err)
 		}
-		marked := MarkSecrets(content, func(value any) bool { return strings.Contains(fmt.Sprint(value), "secret") })
+		marked := value.MapScalars(value.Like(value.Scalar{}, content), func(_ string, s value.Scalar) any {
+			if strings.Contains(s.Text(), "secret") {
+				return Secret{s.Value}
+			}
+			return s.Value
+		})
 		all = append(all, Resource{marked.(map[string]any), names})
 	}
 	return all

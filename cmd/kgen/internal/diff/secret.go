@@ -3,8 +3,6 @@ package diff
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 )
 
 const hidden = "***"
@@ -19,30 +17,6 @@ func (Secret) Format(state fmt.State, _ rune) { _, _ = io.WriteString(state, hid
 func unwrap(value any) any {
 	if secret, ok := value.(Secret); ok {
 		return secret.Value
-	}
-	return value
-}
-
-// MarkSecrets returns a copy of value in which each scalar that isSecret picks is a Secret.
-func MarkSecrets(value any, isSecret func(scalar any) bool) any {
-	switch value := value.(type) {
-	case map[string]any:
-		fields := maps.Clone(value)
-		for key, field := range value {
-			fields[key] = MarkSecrets(field, isSecret)
-		}
-		return fields
-	case []any:
-		items := slices.Clone(value)
-		for i, item := range value {
-			items[i] = MarkSecrets(item, isSecret)
-		}
-		return items
-	case Secret:
-		return value
-	}
-	if isSecret(value) {
-		return Secret{value}
 	}
 	return value
 }
