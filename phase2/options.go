@@ -22,7 +22,7 @@ type Options struct {
 	Reorder        krusty.ReorderOption
 	ManagedByLabel bool
 
-	// Jobs is how many plugins may run at once, over all builds. Zero means 16.
+	// Jobs is how many plugins may run at once, over all builds. Zero means 32.
 	Jobs int
 	// Timeout limits each run of a plugin or Helm. Zero means no limit.
 	Timeout time.Duration
@@ -40,7 +40,7 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-const defaultJobs = 16
+const defaultJobs = 32
 
 func (o Options) plugins() plugin.Options {
 	f := o.Functions

@@ -23,7 +23,7 @@ func buildFlags(own ...cli.Flag) []cli.Flag {
 		return &cli.BoolFlag{Category: category, Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
 	}
 	return append(own,
-		&cli.IntFlag{Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 16, Usage: "run up to `N` plugins at once"},
+		&cli.IntFlag{Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 32, Usage: "run up to `N` plugins at once"},
 		&cli.DurationFlag{Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute, Usage: "stop a plugin, Helm or a fetch after `DURATION`; 0 for never"},
 		on(kgen, "strict", "fail on warnings"),
 		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values"),
