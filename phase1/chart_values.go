@@ -144,6 +144,9 @@ func settleChart(before, after value.Map) (value.Map, error) {
 			return nil, err
 		}
 	}
+	if values, ok := rest[valuesInline].(value.Map); ok {
+		rest[valuesInline] = withoutNulled(before[valuesInline], values)
+	}
 	settled, err := mergeIntoChart(rest, added)
 	if err != nil {
 		return nil, err
@@ -156,4 +159,18 @@ func settleChart(before, after value.Map) (value.Map, error) {
 		settled = value.With(settled, name, "metadata", "name")
 	}
 	return settled, nil
+}
+
+// withoutNulled removes the values that a change has turned into null, as a merge would.
+func withoutNulled(before any, after value.Map) value.Map {
+	kept := value.Map{}
+	for key, item := range after {
+		was := value.Get(before, key)
+		if fields, isMap := item.(value.Map); isMap {
+			kept[key] = withoutNulled(was, fields)
+		} else if !value.IsNull(item) || was == nil || value.IsNull(was) {
+			kept[key] = item
+		}
+	}
+	return kept
 }

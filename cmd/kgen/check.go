@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -146,7 +147,11 @@ func (s *session) targetsToCheck(args []string, staged bool) ([]string, error) {
 	if err != nil || len(given)+len(fromGit) == 0 {
 		return targets, err
 	}
-	affected, unread, err := chooser.Affected(s.ctx, ".", workspace.NewChange(slices.Concat(given, fromGit)))
+	top := "."
+	if chooser.Settings.Targets != nil { // they say what is deployed, also from a folder below
+		top, _ = filepath.Rel(output.Resolve("."), chooser.Settings.Dir)
+	}
+	affected, unread, err := chooser.Affected(s.ctx, top, workspace.NewChange(slices.Concat(given, fromGit)))
 	s.warnOfMistypedPaths(unread, fromGit)
 	return slices.Compact(slices.Sorted(slices.Values(append(targets, affected...)))), err
 }

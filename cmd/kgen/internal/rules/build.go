@@ -1,7 +1,9 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"kgen/internal/layer"
@@ -15,14 +17,21 @@ type build struct {
 	*trace.Build
 	references func() []reference
 	everNamed  map[kindAndName][]*trace.Resource
+	// provided are the names of the Secrets that a controller will make, as for an ExternalSecret.
+	provided map[string]bool
 }
 
 type kindAndName struct{ kind, name string }
 
 func newBuild(traced *trace.Build) *build {
-	b := &build{Build: traced, everNamed: map[kindAndName][]*trace.Resource{}}
-	b.references = sync.OnceValue(func() []reference { return referencesIn(traced.Resources) })
+	b := &build{Build: traced, everNamed: map[kindAndName][]*trace.Resource{}, provided: map[string]bool{}}
+	b.references = sync.OnceValue(func() []reference {
+		return slices.DeleteFunc(referencesIn(traced.Resources), func(ref reference) bool { return ref.kind == "Secret" && b.provided[ref.name.Text()] })
+	})
 	for _, r := range traced.Resources {
+		if id := r.ID(); id.APIVersion != "v1" && (strings.Contains(id.Kind, "Secret") || id.Kind == "Certificate") {
+			b.provided[cmp.Or(value.Text(r.Value, "spec", "target", "name"), value.Text(r.Value, "spec", "secretName"), id.Name)] = true
+		}
 		for _, id := range r.IDs {
 			if key := (kindAndName{r.ID().Kind, id.Name}); r.ID().APIVersion == "v1" && !slices.Contains(b.everNamed[key], r) {
 				b.everNamed[key] = append(b.everNamed[key], r)

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
@@ -26,7 +28,7 @@ func chartNamespaces(b *build) (findings []*diag.Error) {
 		if reported[chart] == nil {
 			namespace := setter.Layer.File.Plain.Namespace
 			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q", namespace, chart.Chart.Name).
-				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '- {op: add, path: /metadata/namespace, value: %s}'}`", r.ID().Kind, r.ShownID().Name, namespace)
+				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '- {op: add, path: /metadata/namespace, value: %s}'}`", r.ID().Kind, r.IDs[0].Name, namespace)
 			findings = append(findings, reported[chart])
 		}
 		reported[chart].Notes = append(reported[chart].Notes, "it misses "+r.ShownID().String())
@@ -36,8 +38,10 @@ func chartNamespaces(b *build) (findings []*diag.Error) {
 
 func lastToSetNamespace(v *resolved.Visit) (setter *resolved.Visit) {
 	for ; v != nil; v = v.Parent {
-		if v.Layer.File.Plain.Namespace != "" {
-			setter = v
+		for _, candidate := range append(slices.Clone(v.Components), v) {
+			if candidate.Layer.File.Plain.Namespace != "" && (candidate == v || !v.Layer.IsComponent()) {
+				setter = candidate
+			}
 		}
 	}
 	return setter
@@ -47,7 +51,7 @@ func lastToSetNamespace(v *resolved.Visit) (setter *resolved.Visit) {
 // chart entry gives.
 func isMissed(r *trace.Resource, chart *resolved.Config, setter *resolved.Visit) bool {
 	switch namespace := r.ID().Namespace; {
-	case namespace == setter.Layer.File.Plain.Namespace || namespace != r.IDs[0].Namespace:
+	case namespace == setter.Layer.File.Plain.Namespace || namespace != value.Text(r.Revisions[0].Value, "metadata", "namespace"):
 		return false
 	case namespace == "" || namespace == resid.DefaultNamespace:
 		return true

@@ -17,15 +17,19 @@ func droppedByOverride(b *build) (findings []*diag.Error) {
 	}
 	for v := range b.Root.All() {
 		for _, c := range slices.Concat(v.Configs[layer.Generator], v.Deleted) {
+			if len(c.Overrides) == 0 || b.lacksChartBeside(v) {
+				continue
+			}
 			for _, dropped := range droppedSecrets(c) {
 				i := slices.IndexFunc(b.references(), func(ref reference) bool {
-					return ref.kind == "Secret" && ref.name.Text() == dropped.name && !ref.optional
+					named, renamed := b.candidates(ref)
+					return ref.kind == "Secret" && ref.name.Text() == dropped.name && !ref.optional && len(named)+len(renamed) == 0
 				})
-				if i < 0 || len(b.everNamed[kindAndName{"Secret", dropped.name}]) > 0 {
+				if i < 0 {
 					continue
 				}
 				ref := b.references()[i]
-				findings = append(findings, diag.Errorf(c.Overrides[len(c.Overrides)-1], "this override of %s drops Secret %q, which %s needs", c.ID, dropped.name, ref.from.ShownID()).
+				findings = append(findings, diag.Errorf(overrideThatDrops(c, dropped.listedAt), "this override of %s drops Secret %q, which %s needs", c.ID, dropped.name, ref.from.ShownID()).
 					WithNote("%s: refers to it", ref.name.Pos).WithNote("%s: held it", dropped.pos).
 					WithHint("give the override a file with that Secret, or remove the reference"))
 			}
@@ -36,14 +40,28 @@ func droppedByOverride(b *build) (findings []*diag.Error) {
 
 type droppedSecret struct {
 	name string
-	pos  diag.Pos
+	// pos is what held it, and listedAt the line of the config that named that.
+	pos, listedAt diag.Pos
 }
 
-// droppedSecrets returns the Secrets that the declaration shows without a key, if it has lost files.
-func droppedSecrets(c *resolved.Config) (dropped []droppedSecret) {
-	if len(c.DroppedInputs) == 0 {
-		return nil
+// lacksChartBeside reports whether a chart that did not run may have come to take the place of a visit's Secret.
+func (b *build) lacksChartBeside(v *resolved.Visit) bool {
+	own := slices.Collect(v.AllConfigs())
+	return slices.ContainsFunc(b.NotRun, func(c *resolved.Config) bool { return c.Chart != nil && !slices.Contains(own, c) })
+}
+
+// overrideThatDrops returns the first after which nothing from a line is left.
+func overrideThatDrops(c *resolved.Config, line diag.Pos) diag.Pos {
+	for i, later := range c.Earlier[1:] {
+		if !value.Any(later, func(s value.Scalar) bool { return s.Pos == line }) {
+			return c.Overrides[i]
+		}
 	}
+	return c.Overrides[len(c.Overrides)-1]
+}
+
+// droppedSecrets returns the Secrets that the declaration shows without a key, and may have lost.
+func droppedSecrets(c *resolved.Config) (dropped []droppedSecret) {
 	for _, input := range c.DroppedInputs {
 		text, err := input.Text()
 		if err != nil || !sops.HoldsCiphertext(text.Bytes) {
@@ -52,7 +70,7 @@ func droppedSecrets(c *resolved.Config) (dropped []droppedSecret) {
 		resources, _ := sops.Placeholders(text) // it may hold something else
 		for _, r := range resources {
 			if r.GetKind() == "Secret" {
-				dropped = append(dropped, droppedSecret{r.GetName(), diag.Pos{File: text.Start.File}})
+				dropped = append(dropped, droppedSecret{r.GetName(), diag.Pos{File: text.Start.File}, input.Pos})
 			}
 		}
 	}
@@ -62,7 +80,7 @@ func droppedSecrets(c *resolved.Config) (dropped []droppedSecret) {
 	}
 	for _, recipe := range recipes {
 		if name, ok := value.Get(recipe, "metadata", "name").(value.Scalar); ok {
-			dropped = append(dropped, droppedSecret{name.Text(), name.Pos})
+			dropped = append(dropped, droppedSecret{name.Text(), name.Pos, name.Pos})
 		}
 	}
 	return dropped

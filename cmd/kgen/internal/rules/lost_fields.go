@@ -3,13 +3,14 @@ package rules
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
 	"kgen/internal/merge"
-	"kgen/internal/schema"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 )
@@ -21,7 +22,7 @@ func lostFields(b *build) (findings []*diag.Error) {
 			switch step := revision.Step; {
 			case step.Action == trace.Patch && step.Given != nil:
 				findings = append(findings, mergedPatch{r, step}.losses(nil, before, step.Given, revision.Value)...)
-			case step.Action == trace.Merge && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
+			case revision.Joined != nil && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
 				findings = append(findings, resetType(r, before, revision)...)
 			}
 		})
@@ -64,18 +65,14 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 	if len(before) == 0 || len(given) == 0 || slices.ContainsFunc(given, isDirective) {
 		return nil
 	}
-	id := p.to.ShownID()
-	if len(after) == 0 {
+	id, isReplaced := p.to.ShownID(), value.Equal(given, after)
+	gone := slices.IndexFunc(before, func(item any) bool { return named(after, value.Text(item, "name")) == nil })
+	if len(after) == 0 || !isReplaced && gone >= 0 && named(given, "") != nil && named(before, "") == nil {
 		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
 			WithHint("give each item the field that tells which one it changes, such as name")}
 	}
-	if value.Equal(given, after) && !schema.IsKubernetesKind(id.APIVersion, id.Kind) {
-		loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given))
-		if !lost || isRewritten(before, given) {
-			return nil
-		}
-		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops an item's %s", at, id, loss.Field).
-			WithHint("%s", loss.Cure(id.Kind, p.step.Visit.Layer.File.Pos().File))}
+	if isReplaced {
+		return p.lossByReplacement(at, before, given)
 	}
 	for _, item := range given {
 		if name := value.Text(item, "name"); name != "" {
@@ -83,6 +80,21 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 		}
 	}
 	return findings
+}
+
+func (p mergedPatch) lossByReplacement(at jsonptr.Pointer, before, given value.List) []*diag.Error {
+	id := p.to.ShownID()
+	loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given))
+	what := "an item's " + loss.Field
+	if first := value.Text(before[0], "name"); !lost && at[len(at)-1] == "containers" && first != "" && named(given, first) == nil {
+		loss, lost, what = merge.Loss{List: at, Key: "name"}, true, "the container "+strconv.Quote(first)
+	}
+	swapsSource := strings.HasSuffix("."+loss.Field, ".valueFrom") // for a value, which cannot stand beside it
+	if !lost || swapsSource || isRewritten(before, given) {
+		return nil
+	}
+	return []*diag.Error{diag.Errorf(value.Pos(given), "this patch replaces the list %s of %s, and so drops %s", at, id, what).
+		WithHint("%s", loss.Cure(id.Kind, p.step.Visit.Layer.File.Pos().File))}
 }
 
 // isRewritten reports whether a patch repeats more of a list than it leaves out. Then its author
@@ -111,10 +123,10 @@ func named(items value.List, name string) any {
 
 func resetType(r *trace.Resource, before value.Map, revision trace.Revision) []*diag.Error {
 	was, generator := value.Text(before, "type"), revision.Step.Config
-	if was == "" || was == value.Text(revision.Value, "type") || value.Text(generator.Value, "type") != "" {
+	if was == "" || was == value.Text(revision.Value, "type") || value.Text(r.Value, "type") != "Opaque" || value.Text(generator.Value, "type") != "" {
 		return nil
 	}
-	return []*diag.Error{diag.Errorf(generator.Pos, "this merge resets the type of %s from %s to Opaque", r.ShownID(), was).
+	return []*diag.Error{diag.Errorf(generator.Pos, "this %s resets the type of %s from %s to Opaque", revision.Step.Action, r.ShownID(), was).
 		WithHint("give the generator `type: %s`", was)}
 }
 

@@ -19,25 +19,33 @@ func missingKeys(b *build) (findings []*diag.Error) {
 		if ref.optional || len(ref.keys) == 0 || len(named) != 1 || isFilledInTheCluster(named[0]) {
 			continue
 		}
-		present := keysOf(named[0])
+		present := keysOf(named[0].Value)
 		for _, key := range ref.keys {
-			if slices.Contains(present, key.Text()) {
-				continue
+			if !slices.Contains(present, key.Text()) {
+				findings = append(findings, b.missingKey(key, named[0]))
 			}
-			hint := "add the key, or mark the reference `optional: true`"
-			if closest := diag.Closest(key.Text(), present); closest != "" && !b.SecretKeys[closest] {
-				hint = "did you mean \"" + closest + "\"?"
-			}
-			findings = append(findings, diag.Errorf(key.Pos, "%s %q has no key %q", ref.kind, named[0].IDs[0].Name, key.Text()).
-				WithNote("%s: makes it", named[0].Revisions[0].Step.Pos).WithHint("%s", hint))
 		}
 	}
 	return findings
 }
 
-func keysOf(r *trace.Resource) (keys []string) {
+func (b *build) missingKey(key value.Scalar, r *trace.Resource) *diag.Error {
+	finding := diag.Errorf(key.Pos, "%s %q has no key %q", r.ID().Kind, r.IDs[0].Name, key.Text()).
+		WithNote("%s: makes it", r.Revisions[0].Step.Pos).WithHint("add the key, or mark the reference `optional: true`")
+	for i, revision := range slices.Backward(r.Revisions[1:]) {
+		if slices.Contains(keysOf(r.Revisions[i].Value), key.Text()) {
+			return finding.WithNote("%s: removes the key", revision.Step.Pos)
+		}
+	}
+	if closest := diag.Closest(key.Text(), keysOf(r.Value)); closest != "" && !b.SecretKeys[closest] {
+		return finding.WithHint("did you mean %q?", closest)
+	}
+	return finding
+}
+
+func keysOf(content value.Map) (keys []string) {
 	for _, field := range []string{"data", "stringData", "binaryData"} {
-		entries, _ := r.Value[field].(value.Map)
+		entries, _ := content[field].(value.Map)
 		keys = slices.AppendSeq(keys, maps.Keys(entries))
 	}
 	slices.Sort(keys)
@@ -46,5 +54,7 @@ func keysOf(r *trace.Resource) (keys []string) {
 
 // isFilledInTheCluster knows a token, and the empty shell that is written for a controller to fill.
 func isFilledInTheCluster(r *trace.Resource) bool {
-	return value.Text(r.Value, "type") == "kubernetes.io/service-account-token" || len(keysOf(r)) == 0 && r.Revisions[0].Step.Action == trace.Read
+	first := r.Revisions[0]
+	isMarked := first.Step.Action == trace.Read || value.Get(first.Value, "metadata", "labels") != nil || value.Get(first.Value, "metadata", "annotations") != nil
+	return value.Text(r.Value, "type") == "kubernetes.io/service-account-token" || len(keysOf(first.Value))+len(keysOf(r.Value)) == 0 && isMarked
 }

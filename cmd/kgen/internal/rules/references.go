@@ -49,23 +49,21 @@ func referencesIn(resources []*trace.Resource) (all []reference) {
 
 // kindNamedBy returns the kind that a field of the map at some place refers to, or "".
 func kindNamedBy(at jsonptr.Pointer, fields value.Map, field string) string {
-	if !strings.HasSuffix(field, "ame") {
-		return ""
-	}
 	about := strings.TrimSuffix(field, "Name")
 	if field == "name" {
-		if about = value.Text(fields, "kind"); about == "" {
-			about = lastKey(at)
-		}
+		about = cmp.Or(value.Text(fields, "kind"), lastKey(at))
 	}
 	about = strings.ToLower(about)
-	for _, suffix := range []string{"s", "ref", "key"} { // as in imagePullSecrets and secretKeyRef
-		about = strings.TrimSuffix(about, suffix)
+	for _, suffix := range []string{"s", "ref", "key", "target"} { // as in imagePullSecrets and secretKeyRef
+		if field == "name" {
+			about = strings.TrimSuffix(about, suffix)
+		}
 	}
 	switch {
 	case strings.HasSuffix(about, "configmap"):
 		return "ConfigMap"
-	case strings.HasSuffix(about, "secret") && (about == "secret" || fields["kind"] == nil): // not an ExternalSecret
+	case field == "name" && fields["kind"] != nil && about != "secret": // such as an ExternalSecret
+	case strings.HasSuffix(about, "secret"), field == "credentialName", field == "name" && lastKey(at) == "certificateRefs":
 		return "Secret"
 	}
 	return ""
@@ -88,8 +86,10 @@ func lastKey(at jsonptr.Pointer) string {
 func keysIn(fields value.Map) (keys []value.Scalar) {
 	items, _ := fields["items"].(value.List)
 	for _, holder := range append(value.List{fields}, items...) {
-		if key, ok := value.Get(holder, "key").(value.Scalar); ok && key.Text() != "" && !key.Secret {
-			keys = append(keys, key)
+		for _, field := range []string{"key", "valuesKey"} {
+			if key, ok := value.Get(holder, field).(value.Scalar); ok && key.Text() != "" && !key.Secret {
+				keys = append(keys, key)
+			}
 		}
 	}
 	return keys

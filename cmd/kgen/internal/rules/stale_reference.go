@@ -17,9 +17,12 @@ func staleReferences(b *build) (findings []*diag.Error) {
 		if len(named) > 0 || len(renamed) == 0 {
 			continue
 		}
-		meant := renamed[0]
+		meant, hint := renamed[0], howToFollow(ref, renamed[0])
+		if len(renamed) > 1 {
+			hint = fmt.Sprintf("%d had that name; write the one that is meant with its prefix and suffix", len(renamed))
+		}
 		findings = append(findings, diag.Errorf(ref.name.Pos, "%s refers to %s %q, which this build renames", ref.from.ShownID(), ref.kind, ref.name.Text()).
-			WithNote("%s: makes %s", meant.Revisions[0].Step.Pos, meant.ShownID()).WithHint("%s", howToFollow(ref, meant)))
+			WithNote("%s: makes %s", meant.Revisions[0].Step.Pos, meant.ShownID()).WithHint("%s", hint))
 	}
 	return findings
 }

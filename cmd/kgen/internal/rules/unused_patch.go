@@ -1,8 +1,11 @@
 package rules
 
 import (
+	"slices"
+
 	"kgen/internal/diag"
 	"kgen/internal/layer"
+	"kgen/internal/resolved"
 	"kgen/internal/trace"
 )
 
@@ -11,7 +14,7 @@ import (
 func unusedPatches(b *build) (findings []*diag.Error) {
 	used := map[*layer.Patch]bool{}
 	for _, step := range b.Steps {
-		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.Incomplete[step.Visit]) {
+		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.Incomplete[step.Visit] || mayHaveLostItsTarget(step.Visit)) {
 			used[step.Patch.Patch] = true
 		}
 	}
@@ -23,6 +26,16 @@ func unusedPatches(b *build) (findings []*diag.Error) {
 		findings = append(findings, diag.Errorf(p.Pos, "the patch's target selects nothing").WithHint("%s", b.otherTarget(p.Target.Kind, p.Target.Name)))
 	}
 	return findings
+}
+
+// mayHaveLostItsTarget reports whether an overlay may have changed what a base's generators make.
+func mayHaveLostItsTarget(v *resolved.Visit) bool {
+	for below := range v.All() {
+		if v.Parent != nil && slices.ContainsFunc(slices.Concat(below.Configs[layer.Generator], below.Deleted), func(c *resolved.Config) bool { return len(c.Overrides) > 0 }) {
+			return true
+		}
+	}
+	return false
 }
 
 // isShared reports whether a transformer's config comes from a directory, which others may list too.
