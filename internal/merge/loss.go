@@ -8,19 +8,31 @@ import (
 	"regexp"
 	"slices"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"kgen/internal/jsonptr"
+	"kgen/internal/schema"
 )
 
-// Loss is a list that was replaced, although its new items look like changes to the old ones.
+// Loss is a list whose new items look like changes to old ones, and were not merged into them.
 type Loss struct {
-	List  jsonptr.Pointer // with * for the items of the lists around it
-	Key   string          // in which an old and a new item agree
-	Field string          // one that only the old item had
+	List jsonptr.Pointer // with * for the items of the lists around it
+	Key  string          // in which an old and a new item agree
+	// If the list was replaced, Field is one that only the old item had. If the new item was added
+	// beside the old one, Keys are the list's, of which it has none.
+	Field string
+	Keys  []string
 }
 
-// MergeKeys returns the entry of mergeKeys that would have kept the field.
-func (l Loss) MergeKeys(kind string) string {
-	return fmt.Sprintf("{kind: %s, path: %s, keys: [%s]}", inFlow(kind), inFlow(l.List.String()), inFlow(l.Key))
+// nestedName tells apart the items that are templates of resources. mergeKeys cannot name it.
+const nestedName = "metadata.name"
+
+// Cure says what would have kept the field, given a resource's kind and its kustomization file.
+func (l Loss) Cure(kind, file string) string {
+	if l.Key == nestedName {
+		return "to change one field, use a JSON patch"
+	}
+	return fmt.Sprintf("to merge its items, add `- {kind: %s, path: %s, keys: [%s]}` under mergeKeys in %s", inFlow(kind), inFlow(l.List.String()), inFlow(l.Key), file)
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[/A-Za-z][\w./*~-]*$`)
@@ -42,7 +54,7 @@ func LostFields(at jsonptr.Pointer, before, after any) (Loss, bool) {
 		earlier, later := byUniqueField(old, key), byUniqueField(items, key)
 		for _, name := range slices.Sorted(maps.Keys(later)) {
 			if field := firstLacking(earlier[name], later[name]); field != "" {
-				return Loss{slices.Clone(at), key, field}, true
+				return Loss{List: slices.Clone(at), Key: key, Field: field}, true
 			}
 		}
 		if earlier != nil && later != nil && usualKeys[key] < 0 {
@@ -52,12 +64,14 @@ func LostFields(at jsonptr.Pointer, before, after any) (Loss, bool) {
 	return Loss{}, false
 }
 
-var usualKeys = map[string]int{"name": -4, "id": -3, "key": -2, "alert": -1, "record": -1}
+var usualKeys = map[string]int{"name": -5, nestedName: -4, "id": -3, "key": -2, "alert": -1, "record": -1}
 
 func likelyKeys(items []any) (keys []string) {
 	for _, item := range items {
 		fields, _ := item.(Object)
-		keys = slices.AppendSeq(keys, maps.Keys(fields))
+		if keys = slices.AppendSeq(keys, maps.Keys(fields)); fields["metadata"] != nil {
+			keys = append(keys, nestedName)
+		}
 	}
 	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(usualKeys[a]-usualKeys[b], cmp.Compare(a, b)) })
 	return slices.Compact(keys)
@@ -68,11 +82,15 @@ func byUniqueField(items []any, key string) map[string]Object {
 	var index map[string]Object
 	for _, item := range items {
 		fields, _ := item.(Object)
-		switch fields[key].(type) {
+		told := fields[key]
+		if metadata, ok := fields["metadata"].(Object); ok && key == nestedName {
+			told = metadata["name"]
+		}
+		switch told.(type) {
 		case nil, bool, Object, []any:
 			continue
 		}
-		name := fmt.Sprint(fields[key])
+		name := fmt.Sprint(told)
 		if index[name] != nil {
 			return nil
 		}
@@ -105,4 +123,28 @@ func firstLacking(old, item Object) string {
 		}
 	}
 	return ""
+}
+
+// noteTwin is for an item that is added for want of a key, although it looks like an old one.
+func (s *strategic) noteTwin(at jsonptr.Pointer, former []*yaml.Node, item *yaml.Node, keys schema.List) {
+	keyless := slices.DeleteFunc(slices.Clone(former), func(other *yaml.Node) bool { return hasKey(other, keys) })
+	before, after := decodeItems(keyless), decodeItems([]*yaml.Node{item})
+	for _, key := range likelyKeys(after) {
+		earlier := byUniqueField(before, key)
+		for name := range byUniqueField(after, key) {
+			if earlier[name] != nil {
+				s.losses = append(s.losses, Loss{List: slices.Clone(at), Key: key, Keys: keys.Keys})
+				return
+			}
+		}
+		if earlier != nil && usualKeys[key] < 0 {
+			return
+		}
+	}
+}
+
+// decodeItems returns nil if the items are not data, which printing reports.
+func decodeItems(items []*yaml.Node) (decoded []any) {
+	_ = (&yaml.Node{Kind: yaml.SequenceNode, Content: items}).Decode(&decoded)
+	return decoded
 }
