@@ -32,13 +32,15 @@ func withoutKey(source string) string {
 func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 	for i, path := range args.FileSources {
 		path = withoutKey(path)
-		if l.use(path); !remote.IsURL(path) {
+		l.use(path)
+		if !remote.IsURL(path) {
 			_, err := l.Locate(path)
 			l.check(l.File.Pos(field, index, "files", i), err)
 		}
 	}
 	for i, path := range args.EnvSources {
-		if l.use(path); !remote.IsURL(path) {
+		l.use(path)
+		if !remote.IsURL(path) {
 			_, err := l.LoadText(path)
 			l.check(l.File.Pos(field, index, "envs", i), err)
 		}

@@ -76,7 +76,8 @@ func patchesOf(c *config) ([]*layer.Patch, error) {
 		if isPath {
 			text, err = s.Writer.LoadYAML(s.Text())
 		}
-		if texts = append(texts, text); err != nil {
+		texts = append(texts, text)
+		if err != nil {
 			problems = append(problems, diag.At(s.Pos, err))
 		}
 	}

@@ -141,7 +141,7 @@ func (r *resolver) checkChart(final *resolved.Config) error {
 		return diag.Errorf(final.Pos, "the chart has no name").WithHint("add one")
 	case strings.HasPrefix(chart.Name, "-") || strings.HasPrefix(chart.ReleaseName, "-"):
 		return final.Errorf("has a name that starts with -").WithHint("Helm would take it for a flag; correct it")
-	case !slices.Contains([]string{"", "override", "merge", "replace"}, chart.ValuesMerge):
+	case !slices.Contains(valuesMerges, chart.ValuesMerge):
 		return final.Errorf("has the unknown valuesMerge %q", chart.ValuesMerge).WithHint("use override, merge or replace")
 	}
 	present := chart.Home.Has(chart.Dir())

@@ -20,6 +20,9 @@ const valuesAreInline = "what the lower layers' files gave is under valuesInline
 // valuesFields give values. A chart keeps only the first, which holds what they all amount to.
 var valuesFields = []string{valuesInline, "valuesFile", "additionalValuesFiles", "valuesMerge"}
 
+// valuesMerges are what valuesMerge may say.
+var valuesMerges = []string{"", "override", "merge", "replace"}
+
 // givenValues are the values of an entry or a patch.
 type givenValues struct {
 	file, inline value.Map
@@ -52,7 +55,7 @@ func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, giv
 		return values
 	}
 	how := value.Text(chart, "valuesMerge")
-	if !slices.Contains([]string{"", "override", "merge", "replace"}, how) {
+	if !slices.Contains(valuesMerges, how) {
 		problems = append(problems, diag.Errorf(value.Pos(chart["valuesMerge"]), "unknown valuesMerge %q", how).WithHint("use override, merge or replace"))
 	}
 	given := givenValues{fileWins: how == "merge"}

@@ -61,7 +61,7 @@ func (r *resolver) learnSources() (again bool) {
 		r.problems = append(r.problems, diag.Errorf(r.feeds[0].Pos, "the replacement reaches a config, and Resolve was given no function to build its source"))
 		return false
 	}
-	r.root.Preview = true
+	r.root.Preview = true // on the root itself, to which the visits below it point
 	found, err := r.build(&Plan{Root: r.root})
 	r.root.Preview = false
 	for i, f := range r.feeds {

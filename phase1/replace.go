@@ -15,6 +15,7 @@ import (
 	"kgen/internal/resolved"
 	"kgen/internal/secret"
 	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
 )
 
 // replace applies replacements to the configs that their targets name, and returns them for phase two.
@@ -80,6 +81,9 @@ func replaceInConfig(c *config, writer *layer.Layer, written layer.Replacement, 
 	}}.Update(c.value(), node.YNode())
 	if !differs {
 		return nil
+	}
+	if id := paths.IDOf(changed.(value.Map)); id.Kind == "" || id.Name == "" || from.secret && id != c.id() {
+		return diag.Errorf(written.Pos, "the replacement would leave %s without a name, or with a secret one", c.id()).WithHint("copy the value into another field")
 	}
 	return c.revise(change{pos: written.Pos, writer: writer, copied: layer.TextOf(from.node)}, changed.(value.Map))
 }

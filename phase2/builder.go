@@ -8,7 +8,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/resource"
 
-	"kgen/internal/diag"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
@@ -59,7 +58,8 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 	}
 	result.Resources, result.items, result.Trace = asResMap(output.Items), output.Items, output.Trace
 	result.Misfits = run.misfits(output)
-	result.Sensitive = run.batch.RunsPrograms() ||
+	result.redact = run.log.Redact
+	result.Sensitive = run.batch.RunsPrograms() || run.log.CopiedSecret ||
 		slices.ContainsFunc(output.Items, func(item *resset.Item) bool { return item.Current().Kind == "Secret" })
 	return result, nil
 }
@@ -76,12 +76,12 @@ func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 			return nil, phase1.ErrNeedsPlugin
 		}
 		run := b.prepare(plan, b.options, origin.Track(plan.Root))
-		defer func() { plan.Inputs, plan.Warnings = run.inputs, run.log.Warnings }()
+		defer func() { plan.Inputs, plan.Warnings = run.inputs, run.log.Redact(run.log.Warnings...) }()
 		if err := run.generate(ctx); err != nil {
 			return nil, err
 		}
 		items, err := run.recipe.BuildAsBase(ctx, run.batch)
-		return asResMap(items).Resources(), err
+		return asResMap(items).Resources(), errors.Join(run.log.Redact(err)...)
 	}
 }
 
@@ -117,11 +117,17 @@ type build struct {
 
 // prepare finds every problem that can be known before a plugin starts.
 func (b *Builder) prepare(plan *phase1.Plan, o Options, origins origin.Origins) *build {
-	go func() { schema.Share()() }() // loads it while the steps are made
+	go schema.Preload() // while the steps are made
 	root := plan.Root
 	b.secrets.AddTree(root.Layer)
 	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(&b.secrets)}
 	run.log.Warnings = slices.Clone(plan.Warnings)
+	for c := range root.AllConfigs() {
+		for _, text := range c.Secrets() {
+			b.secrets.Add(text)
+			run.log.CopiedSecret = true
+		}
+	}
 	for _, problem := range root.Layer.BrokenFiles() {
 		run.log.Problem(root, problem)
 	}
@@ -158,14 +164,9 @@ func (r *build) failIfStrict() error {
 	if !r.strict {
 		return nil
 	}
-	var problems []error
-	r.log.Warnings = slices.DeleteFunc(r.log.Warnings, func(warning error) bool {
-		if resolved.IsFault(warning) {
-			problems = append(problems, diag.At(diag.Pos{}, warning).WithNote("this warning fails the build because of --strict"))
-		}
-		return resolved.IsFault(warning)
-	})
-	return errors.Join(problems...)
+	var err error
+	r.log.Warnings, err = resolved.Strictly(r.log.Warnings)
+	return err
 }
 
 func (r *build) misfits(output assemble.Output) []error {

@@ -22,7 +22,7 @@ type Options struct {
 	Reorder        krusty.ReorderOption
 	ManagedByLabel bool
 
-	// Jobs is how many plugins may run at once, over all builds. Zero means 32.
+	// Jobs is how many generators may run at once over all builds, and how many other plugins. Zero means 32.
 	Jobs int
 	// Timeout limits each run of a plugin or Helm. Zero means no limit.
 	Timeout time.Duration

@@ -3,6 +3,7 @@ package phase2
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -25,7 +26,7 @@ type Result struct {
 	Inputs []string
 	// Warnings are the plan's, and those of phase two.
 	Warnings []error
-	// Sensitive is set if the resources include a Secret or anything from a generator plugin or a chart.
+	// Sensitive is set if the resources include a Secret, a copy of a secret value, or anything from a generator plugin or a chart.
 	Sensitive bool
 	// Misfits has, for each of overlay.Options.Set, an error if it fitted nothing here, and else
 	// nil. That does not fail the build, since it may fit another tree.
@@ -33,7 +34,8 @@ type Result struct {
 	// Trace is for kgen's other packages, and nil without Options.Trace. Its type may change in any release.
 	Trace *trace.Build
 
-	items []*resset.Item
+	items  []*resset.Item
+	redact func(...error) []error
 }
 
 // asResMap returns kustomize's own kind of ResMap. Appending to one takes quadratic time, but a
@@ -53,7 +55,9 @@ func (r *Result) YAML() ([]byte, error) {
 	resources := r.Resources.Resources()
 	docs, errs := make([][]byte, len(resources)), make([]error, len(resources))
 	parallel.Each(resources, func(i int, resource *resource.Resource) { docs[i], errs[i] = r.print(resource) })
-	if err := cmp.Or(errs...); err != nil {
+	if err := cmp.Or(errs...); err != nil && r.redact != nil {
+		return nil, errors.Join(r.redact(err)...)
+	} else if err != nil {
 		return nil, err
 	}
 	return bytes.Join(docs, []byte("---\n")), nil

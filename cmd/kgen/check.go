@@ -77,15 +77,11 @@ func (s *session) check(target string, ignored []string) (warnings []error, err 
 	if err == nil {
 		warnings = append(warnings, rules.Check(b.Trace, ignored)...)
 	}
-	problems := []error{err, rules.Unencrypted(configsOf(b.plan))}
-	warnings = slices.DeleteFunc(warnings, func(warning error) bool {
-		fails := s.strict && resolved.IsFault(warning)
-		if fails {
-			problems = append(problems, becauseOfStrict(warning))
-		}
-		return fails
-	})
-	return warnings, errors.Join(problems...)
+	var faults error
+	if s.strict {
+		warnings, faults = resolved.Strictly(warnings)
+	}
+	return warnings, errors.Join(err, rules.Unencrypted(configsOf(b.plan)), faults)
 }
 
 // ignoredRules returns what tells the rules that are off for a target, by --ignore or the settings.

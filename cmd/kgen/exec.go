@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -66,4 +67,27 @@ func runExec(s *session, cmd *cli.Context) error {
 		return exitError{status: proc.ExitCode(child.ProcessState)}
 	}
 	return nil
+}
+
+// start starts the command of kgen exec, unless kgen is interrupted, and has signals go to it.
+func (c *console) start(ctx context.Context, child *exec.Cmd) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err := child.Start()
+	c.child = child.Process
+	return err
+}
+
+// forward hands a signal to the command that kgen exec is running, if there is one.
+func (c *console) forward(received os.Signal) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// A terminal sends Ctrl-C to the command itself, and a second one often means "stop at once".
+	if c.child != nil && (received != os.Interrupt || !c.terminal) {
+		_ = c.child.Signal(received)
+	}
+	return c.child != nil
 }

@@ -27,7 +27,11 @@ func (m *misfits) note(inTarget []error) {
 	}
 }
 
-func (m *misfits) err() error { return errors.Join(m.problems...) }
+func (m *misfits) err() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return errors.Join(m.problems...)
+}
 
 // refuseMisfits fails before any plugin runs, if the plans alone show that a --set fits nothing.
 func (s *session) refuseMisfits(targets []string) error {

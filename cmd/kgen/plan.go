@@ -55,13 +55,13 @@ func runPlan(s *session, cmd *cli.Context) error {
 func (s *session) printPlan(target, format string) ([]byte, error) {
 	_, plan, err := s.plan(target)
 	s.misfits.note(plan.Misfits)
-	for _, warning := range plan.Warnings {
-		if s.strict && resolved.IsFault(warning) {
-			err = errors.Join(err, warning)
-		} else {
-			s.console.printWarnings([]error{warning})
-		}
+	warnings := plan.Warnings
+	if s.strict {
+		var faults error
+		warnings, faults = resolved.Strictly(warnings)
+		err = errors.Join(err, faults)
 	}
+	s.console.printWarnings(warnings)
 	switch {
 	case err != nil:
 		return nil, err

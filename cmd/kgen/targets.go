@@ -6,6 +6,7 @@ import (
 
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
+	"kgen/internal/resolved"
 	"kgen/overlay"
 )
 
@@ -32,14 +33,11 @@ func (s *session) workspace() (*workspace.Workspace, error) {
 // warnOfChoice is for a warning that belongs to no target. With --strict, refusal returns it.
 func (s *session) warnOfChoice(warning error) {
 	if s.strict {
-		s.refusals = append(s.refusals, becauseOfStrict(warning))
+		_, fault := resolved.Strictly([]error{warning})
+		s.refusals = append(s.refusals, fault)
 	} else {
 		s.console.printWarnings([]error{warning})
 	}
-}
-
-func becauseOfStrict(warning error) error {
-	return diag.At(diag.Pos{}, warning).WithNote("this warning is an error because of --strict")
 }
 
 func (s *session) refusal() error { return errors.Join(s.refusals...) }

@@ -69,7 +69,8 @@ var usualKeys = map[string]int{"name": -5, nestedName: -4, "id": -3, "key": -2, 
 func likelyKeys(items []any) (keys []string) {
 	for _, item := range items {
 		fields, _ := item.(Object)
-		if keys = slices.AppendSeq(keys, maps.Keys(fields)); fields["metadata"] != nil {
+		keys = slices.AppendSeq(keys, maps.Keys(fields))
+		if fields["metadata"] != nil {
 			keys = append(keys, nestedName)
 		}
 	}

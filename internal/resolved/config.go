@@ -74,6 +74,17 @@ func (c *Config) Runner() *Config {
 	return c
 }
 
+// Secrets returns the texts that replacements have copied into the config from secret values.
+func (c *Config) Secrets() (texts []string) {
+	value.Any(c.Value, func(s value.Scalar) bool {
+		if s.Secret {
+			texts = append(texts, s.Text())
+		}
+		return false
+	})
+	return texts
+}
+
 // Errorf starts an error that names the config, and each place that changed it.
 func (c *Config) Errorf(format string, args ...any) *diag.Error {
 	problem := diag.Errorf(c.Pos, "%s "+format, append([]any{c.ID}, args...)...)

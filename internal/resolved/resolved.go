@@ -54,6 +54,19 @@ func IsFault(warning error) bool {
 	return !errors.Is(warning, ErrLeftOut) && !errors.Is(warning, ErrMayBeLeftOut)
 }
 
+// Strictly turns the faults among warnings into an error, and returns the others.
+func Strictly(warnings []error) (others []error, err error) {
+	var faults []error
+	for _, warning := range warnings {
+		if IsFault(warning) {
+			faults = append(faults, diag.At(diag.Pos{}, warning).WithNote("this warning is an error because of --strict"))
+		} else {
+			others = append(others, warning)
+		}
+	}
+	return others, errors.Join(faults...)
+}
+
 // Patch is a patch without those of its documents that were for configs.
 type Patch struct {
 	*layer.Patch

@@ -32,6 +32,12 @@ func Share() (release func()) {
 	return global.hold.RUnlock
 }
 
+// Preload loads the built-in schema, so that a later Share need not.
+func Preload() {
+	release := Share()
+	release()
+}
+
 // Alone holds the schema for a build with its own `openapi`, and keeps all others waiting. The schema is
 // as in a new kustomize process, ready for openapi.SetSchema. Holds do not nest.
 func Alone() (release func()) {

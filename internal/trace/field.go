@@ -42,7 +42,8 @@ func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
 func (h *History) changes(last place) (changes []Change) {
 	places := make([]place, len(h.Revisions))
 	for i, revision := range slices.Backward(h.Revisions) {
-		if places[i] = last.in(revision.Value); places[i].value() != nil {
+		places[i] = last.in(revision.Value)
+		if places[i].value() != nil {
 			last = places[i]
 		}
 	}
@@ -52,7 +53,8 @@ func (h *History) changes(last place) (changes []Change) {
 		if revision.Joined != nil {
 			// The sides of a diamond start with the same changes.
 			theirs := slices.DeleteFunc(revision.Joined.changes(places[i]), func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) })
-			if changes = append(changes, theirs...); len(theirs) > 0 || !value.Equal(was, now) {
+			changes = append(changes, theirs...)
+			if len(theirs) > 0 || !value.Equal(was, now) {
 				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
 			}
 		} else if !value.Equal(was, now) || value.Pos(was) != value.Pos(now) && !places[i].isInFile() {

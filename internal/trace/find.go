@@ -29,7 +29,8 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 		if r.ID().Kind == kind && (name == "" || r.WasNamed(name)) {
 			found = append(found, r)
 		}
-		if present = append(present, r.ShownID()); r.ShownID() == r.ID() {
+		present = append(present, r.ShownID())
+		if r.ShownID() == r.ID() {
 			present = append(present, r.IDs[0])
 		}
 	}

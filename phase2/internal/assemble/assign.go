@@ -29,7 +29,10 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 			again = append(again, s)
 		}
 	}
-	late := slices.IndexFunc(steps, func(s *step) bool { return s.Config != nil || s.Action == "replacements" })
+	late := slices.IndexFunc(steps, func(s *step) bool {
+		_, replaces := s.transformer.(replacements)
+		return replaces || s.Config != nil
+	})
 	if late < 0 {
 		return append(steps, first...)
 	}

@@ -17,9 +17,15 @@ import (
 func (r *Recipe) stepsOfConfigs(v *resolved.Visit, role layer.Role) (steps []*step) {
 	for _, c := range v.Configs[role] {
 		t, err := r.transformerOf(c)
-		if r.log.Problem(v, err); t != nil {
-			steps = append(steps, &step{Step: trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c}, origin: r.options.Origins.ByConfig(c), transformer: t})
+		r.log.Problem(v, err)
+		if t == nil {
+			continue
 		}
+		s := &step{Step: trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c}, origin: r.options.Origins.ByConfig(c), transformer: t}
+		if c.Secrets() != nil {
+			s.IsSecret = trace.Always
+		}
+		steps = append(steps, s)
 	}
 	return steps
 }

@@ -30,7 +30,7 @@ func (t pluginRun) transform(w *walk, s *step, set *resset.Set) error {
 	if err != nil {
 		return err
 	}
-	output, runErr := w.recipe.options.Runner.Timed(w.ctx, func(ctx context.Context) (plugin.Output, error) {
+	output, runErr := w.recipe.options.Runner.RunTransformer(w.ctx, func(ctx context.Context) (plugin.Output, error) {
 		return t.program.Transform(ctx, input)
 	})
 	nodes, err := output.Nodes()

@@ -3,6 +3,7 @@ package assemble
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
@@ -84,9 +85,13 @@ func (w *walk) secretsIn(g *generate.Generator) func(text string) bool {
 	if w.trace == nil {
 		return nil
 	}
-	wasGivenOne := value.Any(g.Value, func(s value.Scalar) bool { return s.Secret })
+	given := g.Secrets()
 	return func(text string) bool {
-		return g.Decrypted[text] || (g.ByProgram || wasGivenOne) && w.log.Secrets.Reveals(text) && text != g.Name || !g.Builtin() && sops.IsPlaceholder(text)
+		if g.Decrypted[text] || !g.Builtin() && sops.IsPlaceholder(text) {
+			return true
+		}
+		isPartOfGiven := g.Field == "" && !g.ByProgram && slices.ContainsFunc(given, func(literal string) bool { return strings.HasSuffix(literal, "="+text) })
+		return isPartOfGiven || (g.ByProgram || given != nil) && text != g.Name && w.log.Secrets.Reveals(text)
 	}
 }
 

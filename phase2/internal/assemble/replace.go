@@ -24,7 +24,7 @@ type replacements []resolved.Replacement
 
 func (all replacements) transform(w *walk, s *step, set *resset.Set) error {
 	for _, r := range all {
-		step := &trace.Step{Action: trace.Replace, Pos: r.Pos, Visit: s.Visit, Config: s.Config}
+		step := &trace.Step{Action: trace.Replace, Pos: r.Pos, Visit: s.Visit, Config: s.Config, IsSecret: s.IsSecret}
 		w.log.Problem(s.Visit, w.replace(step, set, r))
 	}
 	return nil
@@ -73,10 +73,9 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 
 	targets := targetsOf(set, r.Targets)
 	var nodes []*yaml.RNode
-	for _, item := range slices.Concat(sources, targets) {
-		if !slices.Contains(nodes[:min(len(nodes), len(sources))], &item.RNode) {
-			nodes = append(nodes, &item.RNode)
-		}
+	others := slices.DeleteFunc(slices.Clone(targets), func(item *resset.Item) bool { return slices.Contains(sources, item) })
+	for _, item := range slices.Concat(sources, others) {
+		nodes = append(nodes, &item.RNode)
 	}
 	changed := w.watchChanges(targets)
 	if _, err := (replacement.Filter{Replacements: []types.Replacement{r.Replacement.Replacement}}).Filter(nodes); err != nil {
@@ -89,8 +88,9 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 	copiesSecret := step.IsSecret != nil || r.Source != nil && sources[0].Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
 	for _, item := range targets {
 		before := item.ID()
-		if set.Changed(item, step, nil); copiesSecret {
-			w.log.HideRename(before, item.ID())
+		set.Changed(item, step, nil)
+		if copiesSecret {
+			w.log.NoteSecretCopy(before, item.ID())
 		}
 	}
 	return nil

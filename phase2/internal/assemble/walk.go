@@ -66,7 +66,7 @@ func (w *walk) layer(v *resolved.Visit, g *gathered) error {
 			return v.Locate(err)
 		}
 		g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, output...))
-		g.waiting = w.joiner.Absorb(v, g.set, g.waiting)
+		g.waiting = w.joiner.Absorb(v, g.set, g.waiting) // an earlier one may be for what that added
 	}
 
 	// What is still waiting may be for a Component's resource, and comes after all of them.
@@ -138,8 +138,11 @@ func (w *walk) transform(v *resolved.Visit, g *gathered) error {
 			return err
 		}
 	}
-	g.waiting = slices.DeleteFunc(g.waiting, func(generated join.Generated) bool { return !g.set.Has(generated.Item) })
+	g.waiting = slices.DeleteFunc(g.waiting, func(generated join.Generated) bool { return generated.Item.IsNilOrEmpty() })
 	for _, generated := range g.waiting {
+		if !g.set.Has(generated.Item) { // a plugin renamed or dropped it
+			w.joiner.GiveUp(v, g.set, []join.Generated{generated})
+		}
 		g.set.Remove(generated.Item)
 	}
 	return nil

@@ -95,7 +95,8 @@ func (r *removals) applyThoseOf(side Side) {
 			}
 			p := pairing{ours.visit, classOfVisit{theirs.visit, theirs.class}}
 			soFar, seen := r.merging[p]
-			if r.merging[p] = (soFar || !seen) && slices.Contains(matches, held); r.merging[p] {
+			r.merging[p] = (soFar || !seen) && slices.Contains(matches, held)
+			if r.merging[p] {
 				r.joinedTo[p.later] = ours.visit
 			}
 			return false
@@ -130,7 +131,8 @@ func (r *removals) forbid(next *resset.Item) (forbidden bool) {
 		if !r.wouldMerge(ours, theirs, next) {
 			return false
 		}
-		if forbidden = !changedSince(next, theirs); !forbidden {
+		forbidden = !changedSince(next, theirs)
+		if !forbidden {
 			r.joiner.warnOfConflict(sideName(gone), next, "delete and change %s", next.ID())
 		}
 		return true

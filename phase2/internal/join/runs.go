@@ -218,12 +218,13 @@ func (r *runs) whoseCounts(ours, theirs *ancestor) (oursCounts, theirsCounts boo
 		}
 		return mine, yours
 	}
-	a, b := compare(ours.uses, theirs.visit)
-	d, c := compare(theirs.uses, ours.visit)
+	oursCounts, theirsCounts = compare(ours.uses, theirs.visit)
+	alsoTheirs, alsoOurs := compare(theirs.uses, ours.visit)
+	oursCounts, theirsCounts = oursCounts || alsoOurs, theirsCounts || alsoTheirs
 	if merge.Same(ours.content, theirs.content) {
-		return a || c, (b || d) && !a && !c
+		return oursCounts, theirsCounts && !oursCounts
 	}
-	return a || c || overridesMore(ours.visit, theirs.visit), b || d || overridesMore(theirs.visit, ours.visit)
+	return oursCounts || overridesMore(ours.visit, theirs.visit), theirsCounts || overridesMore(theirs.visit, ours.visit)
 }
 
 // overridesMore reports whether a's transformers were changed in a place in which b's were not.

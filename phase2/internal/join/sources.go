@@ -177,7 +177,7 @@ func collision(held, next *resset.Item, policy kfile.Policy) error {
 
 // collisionByRename has kustomize's words in it, which people search for.
 func collisionByRename(by *trace.Step, held, next *resset.Item) error {
-	problem := diag.Errorf(by.Pos, "the %s gives a resource an already registered id: %s", by.Action, next.ID())
+	problem := diag.Errorf(by.Pos, "this gives a resource an already registered id: %s", next.ID())
 	if by.Action == "namespace" || by.Action == "NamespaceTransformer" {
 		problem.Message = "namespace transformation produces ID conflict: two resources become " + next.ID().String()
 	}

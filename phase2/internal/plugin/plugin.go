@@ -101,10 +101,13 @@ func (p *Plugin) Generate(ctx context.Context) (Output, error) {
 // Transform runs the plugin on some resources. The caller must hold the schema.
 func (p *Plugin) Transform(ctx context.Context, resources []byte) (Output, error) {
 	if p.function {
-		return p.runFunction(ctx, resources, func() func() { return func() {} })
+		return p.runFunction(ctx, resources, alreadyHeld)
 	}
 	return p.runLegacy(ctx, resources)
 }
+
+// alreadyHeld takes the place of schema.Share for a caller that has the schema.
+func alreadyHeld() (release func()) { return func() {} }
 
 // Nodes parses the resources that a run printed.
 func (o Output) Nodes() ([]*kyaml.RNode, error) {

@@ -14,9 +14,11 @@ import (
 
 // Runner holds what the builds of one command share: the slots for programs, and finished runs.
 type Runner struct {
-	slots    chan struct{}
-	timeout  time.Duration
-	progress func(done, total int)
+	slots chan struct{}
+	// transformerSlots are apart because their users hold the schema, for which those in slots may wait.
+	transformerSlots chan struct{}
+	timeout          time.Duration
+	progress         func(done, total int)
 
 	mu          sync.Mutex
 	done, total int
@@ -37,7 +39,7 @@ func (e timeoutError) Error() string { return fmt.Sprintf("it timed out after %s
 
 // NewRunner returns a Runner for jobs programs at a time. timeout may be 0, and progress nil.
 func NewRunner(jobs int, timeout time.Duration, progress func(done, total int)) *Runner {
-	return &Runner{slots: make(chan struct{}, jobs), timeout: timeout, progress: progress, shared: map[string]*sharedRun{}}
+	return &Runner{slots: make(chan struct{}, jobs), transformerSlots: make(chan struct{}, jobs), timeout: timeout, progress: progress, shared: map[string]*sharedRun{}}
 }
 
 // Jobs is how many programs may run at once.
@@ -68,16 +70,19 @@ type Work func(context.Context) (Output, error)
 
 // Run does work in a slot. Time spent waiting for the slot does not count against the timeout.
 func (r *Runner) Run(ctx context.Context, work Work) (Output, error) {
-	if err := acquire(ctx, r.slots); err != nil {
-		return Output{}, err
-	}
-	defer func() { <-r.slots }()
-	return r.Timed(ctx, work)
+	return r.runIn(ctx, r.slots, work)
 }
 
-// Timed does work under the timeout, without a slot. That is for a caller that holds the schema,
-// which those in the slots may be waiting for.
-func (r *Runner) Timed(ctx context.Context, work Work) (Output, error) {
+// RunTransformer is Run for a caller that holds the schema.
+func (r *Runner) RunTransformer(ctx context.Context, work Work) (Output, error) {
+	return r.runIn(ctx, r.transformerSlots, work)
+}
+
+func (r *Runner) runIn(ctx context.Context, slots chan struct{}, work Work) (Output, error) {
+	if err := acquire(ctx, slots); err != nil {
+		return Output{}, err
+	}
+	defer func() { <-slots }()
 	if r.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, r.timeout, timeoutError{r.timeout})

@@ -17,6 +17,8 @@ type Log struct {
 	Warnings []error
 	// Incomplete marks the visits that may lack resources, because something did not run.
 	Incomplete map[*resolved.Visit]bool
+	// CopiedSecret is set if a resource of any kind may hold a secret.
+	CopiedSecret bool
 
 	problems    []error
 	secretNames []string
@@ -66,8 +68,10 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 // Scrub returns the text of an error of kustomize's, which may print whole resources, made safe to show.
 func (l *Log) Scrub(err error) string { return l.Secrets.Mask(secret.WithoutDumps(err.Error())) }
 
-// HideRename notes that a secret has gone into a resource's id, by which any message may call it.
-func (l *Log) HideRename(before, after layer.ID) {
+// NoteSecretCopy records that a secret was copied into a resource, perhaps into the id by which
+// any message may call it.
+func (l *Log) NoteSecretCopy(before, after layer.ID) {
+	l.CopiedSecret = true
 	for _, part := range [][2]string{{before.Name, after.Name}, {before.Namespace, after.Namespace}} {
 		if part[0] != part[1] && part[1] != "" {
 			l.secretNames = append(l.secretNames, part[1], secret.Hidden)
@@ -75,7 +79,7 @@ func (l *Log) HideRename(before, after layer.ID) {
 	}
 }
 
-// Redact returns problems without the names that HideRename was told of.
+// Redact returns problems without the names that NoteSecretCopy was told of.
 func (l *Log) Redact(problems ...error) (redacted []error) {
 	if len(l.secretNames) == 0 {
 		return problems

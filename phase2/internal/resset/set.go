@@ -39,9 +39,6 @@ func (s *Set) Items() []*Item {
 	return s.items
 }
 
-// IsEmpty reports whether the set has never had a resource.
-func (s *Set) IsEmpty() bool { return s.added == 0 && len(s.Deleted) == 0 }
-
 // Add appends a resource, whether or not its id is there.
 func (s *Set) Add(item *Item) {
 	if s.gone[item] {
