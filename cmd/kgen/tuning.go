@@ -2,22 +2,34 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
 )
 
-// ballast is never touched, so it takes no memory. It only counts as live, which spares a small
-// build most garbage collections without letting a large one's memory multiply.
-var ballast []byte
+// gcPace is how much garbage may gather: so many bytes, or so many percent of what is live if that
+// is more. It spares a small build most collections, without letting a large one's memory multiply.
+type gcPace struct{ bytes, percent uint64 }
+
+var pace atomic.Pointer[gcPace]
 
 func tuneGC() {
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 10<<20)
+		pace.Store(&gcPace{12 << 20, 70})
+		keepPace()
 	}
 }
 
-// tuneForManyTargets suits a command that reads many small trees, of which little stays live.
-func tuneForManyTargets() {
-	if ballast != nil {
-		debug.SetGCPercent(300)
-	}
+// tuneForManyTargets suits a command that reads many trees, of which little stays live.
+func tuneForManyTargets() { pace.Store(&gcPace{80 << 20, 250}) }
+
+// keepPace runs again after each collection.
+func keepPace() {
+	const mostPercent = 500
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	p := pace.Load()
+	debug.SetGCPercent(int(min(max(100*p.bytes/(live[0].Value.Uint64()+1), p.percent), mostPercent)))
+	runtime.AddCleanup(new([32]byte), func(struct{}) { keepPace() }, struct{}{})
 }
