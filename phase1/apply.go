@@ -28,7 +28,7 @@ func (r *resolver) merged(c *config, upper value.Map) (value.Map, error) {
 		r.useValuesFiles(upper)
 	}
 	changed, err := c.mergedWith(upper)
-	r.warnOfSlips(c, changed)
+	r.warnOfSlips(c.id(), c.value(), changed)
 	return changed, err
 }
 

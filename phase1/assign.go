@@ -28,7 +28,7 @@ func (r *resolver) assign(configs []*config) {
 				changed, err = applyOps(c.value(), plain, func(bare any) any { return value.At(a.Pos(), top.Root, bare) })
 			}
 			if err == nil {
-				r.warnOfSlips(c, changed)
+				r.warnOfSlips(c.id(), c.value(), changed)
 				err = r.revise(c, change{pos: a.Pos(), writer: top}, changed)
 			}
 			if err != nil {

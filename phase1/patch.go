@@ -47,7 +47,7 @@ func (r *resolver) patch(v *resolved.Visit, p *layer.Patch, configs *configIndex
 }
 
 func (r *resolver) patchByIdentity(v *resolved.Visit, p *layer.Patch, doc files.Document, fitting []*config) error {
-	upper, err := readPatch(v, doc)
+	upper, err := readWritten(v, doc)
 	if err != nil {
 		return err
 	}
@@ -65,14 +65,6 @@ func (r *resolver) patchByIdentity(v *resolved.Visit, p *layer.Patch, doc files.
 	return nil
 }
 
-func readPatch(v *resolved.Visit, doc files.Document) (value.Map, error) {
-	upper, err := value.OfDocument(v.Layer.Root, doc.Node, doc)
-	if err != nil {
-		return nil, err
-	}
-	return upper, checkAnnotations(doc.Pos(), upper)
-}
-
 func (r *resolver) patchByTarget(v *resolved.Visit, p *layer.Patch, configs []*config) (hit bool, err error) {
 	selected, err := r.selectConfigs(v, p, configs)
 	if err != nil || len(selected) == 0 || len(p.Docs)+len(p.Ops) == 0 {
@@ -80,7 +72,7 @@ func (r *resolver) patchByTarget(v *resolved.Visit, p *layer.Patch, configs []*c
 	}
 	var upper value.Map
 	if len(p.Docs) > 0 {
-		if upper, err = readPatch(v, p.Docs[0]); err != nil {
+		if upper, err = readWritten(v, p.Docs[0]); err != nil {
 			return false, err
 		}
 		if selected, err = belowBase(v.Layer, upper, selected); err != nil {

@@ -11,14 +11,15 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/layer"
+	"kgen/internal/trace"
 	"kgen/internal/value"
 	"kgen/phase1/internal/paths"
 )
 
 // warnOfSlips finds a key that a change adds beside one that it nearly spells, which then keeps
 // the base's value.
-func (r *resolver) warnOfSlips(c *config, changed value.Map) {
-	kind, _ := paths.KindOf(c.id())
+func (r *resolver) warnOfSlips(id layer.ID, original, changed value.Map) {
+	kind, _ := paths.KindOf(id)
 	var compare func(before, after value.Map, top bool)
 	compare = func(before, after value.Map, top bool) {
 		for _, key := range slices.Sorted(maps.Keys(after)) {
@@ -32,14 +33,26 @@ func (r *resolver) warnOfSlips(c *config, changed value.Map) {
 			for _, kept := range slices.Sorted(maps.Keys(before)) {
 				untouched := value.Equal(before[kept], after[kept]) && value.Pos(before[kept]) == value.Pos(after[kept])
 				if isSlip(key, kept) && untouched && (!top || !kind.AnyCase || !strings.EqualFold(key, kept)) {
-					r.warn(diag.Errorf(value.Pos(after[key]), "this adds %q to %s, and leaves its %q as it is", key, c.id(), kept).
+					r.warn(diag.Errorf(value.Pos(after[key]), "this adds %q to %s, and leaves its %q as it is", key, id, kept).
 						WithNote("%s: sets that", value.Pos(before[kept])).
 						WithHint("did you mean %q? If both are meant, give that one too, or add this one with a JSON patch", kept))
 				}
 			}
 		}
 	}
-	compare(c.value(), changed, true)
+	compare(original, changed, true)
+}
+
+// warnOfEarlierSlips is for the strategic merge patches inside a directory of configs.
+func (r *resolver) warnOfEarlierSlips(id layer.ID, history *trace.History) {
+	if history == nil {
+		return
+	}
+	for i, next := range history.Revisions[1:] {
+		if next.Step.Patch != nil && len(next.Step.Patch.Docs) > 0 {
+			r.warnOfSlips(id, history.Revisions[i].Value, next.Value)
+		}
+	}
 }
 
 // isSlip reports whether two keys differ by letter case, or by one letter or swap. Keys that differ
@@ -75,11 +88,15 @@ func (r *resolver) warnOfEmptyFile(file files.Text, configs []*config) {
 	}
 }
 
-// warnOfIdlePatch finds the patches that look like overrides and can change nothing.
-func (r *resolver) warnOfIdlePatch(p *layer.Patch, configs []*config) {
+func (r *resolver) warnOfEmptyPatch(p *layer.Patch, configs []*config) {
 	if len(p.Docs)+len(p.Ops) == 0 && p.Text.Start.File != p.Pos.File {
 		r.warnOfEmptyFile(p.Text, configs)
 	}
+}
+
+// warnOfIdlePatch finds the patches that look like overrides and can change nothing.
+func (r *resolver) warnOfIdlePatch(p *layer.Patch, configs []*config) {
+	r.warnOfEmptyPatch(p, configs)
 	atCharts := false
 	for _, op := range p.Ops {
 		atCharts = atCharts || p.Target.Kind == "Kustomization" && strings.HasPrefix(op.Path+"/", "/helmCharts/")

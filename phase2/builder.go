@@ -11,6 +11,7 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
+	"kgen/internal/trace"
 	"kgen/phase1"
 	"kgen/phase2/internal/assemble"
 	"kgen/phase2/internal/generate"
@@ -75,13 +76,20 @@ func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 		if b.options.Keyless && b.needsPlugin(plan.Root) {
 			return nil, phase1.ErrNeedsPlugin
 		}
-		run := b.prepare(plan, b.options, origin.Track(plan.Root))
+		traced := b.options
+		traced.Trace = true // which values are secret, and who wrote them, must hold in the configs too
+		run := b.prepare(plan, traced, origin.Track(plan.Root))
 		defer func() { plan.Inputs, plan.Warnings = run.inputs, run.log.Redact(run.log.Warnings...) }()
 		if err := run.generate(ctx); err != nil {
 			return nil, err
 		}
 		items, err := run.recipe.BuildAsBase(ctx, run.batch)
-		return asResMap(items).Resources(), errors.Join(run.log.Redact(err)...)
+		configs := make([]*resource.Resource, len(items))
+		plan.Histories = map[*resource.Resource]*trace.History{}
+		for i, item := range items {
+			configs[i], plan.Histories[item.Resource] = item.Resource, item.History
+		}
+		return configs, errors.Join(run.log.Redact(err)...)
 	}
 }
 
