@@ -137,6 +137,10 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 		given = joined.Latest()
 	}
 	isSecret, own, theirs := resource.GetKind() == "Secret", sync.OnceValue(h.Secrets), sync.OnceValue(joined.Secrets)
+	var payload map[spot]bool
+	if isSecret && len(h.Revisions) == 0 {
+		payload = payloadSpots(resource)
+	}
 	stamp := func(change value.Change) value.Scalar {
 		s := value.Scalar{Value: change.Value, Pos: step.Pos}
 		if from, ok := change.Given.(value.Scalar); ok && from.Text() == s.Text() {
@@ -148,7 +152,8 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 				s.Pos = step.Locate(change)
 			}
 		}
-		s.Secret = s.Secret || isSecret && isPayload(change.At) || sops.HoldsCiphertext([]byte(s.Text())) || step.IsSecret != nil && step.IsSecret(s.Text())
+		isAlias := payload[spotOf(change.Node)] && !isAddress(change.At)
+		s.Secret = s.Secret || isSecret && isPayload(change.At) || isAlias || sops.HoldsCiphertext([]byte(s.Text())) || step.IsSecret != nil && step.IsSecret(s.Text())
 		return s
 	}
 	updater := value.Updater{Given: given, Stamp: stamp, Skip: isBookkeeping}
@@ -169,14 +174,6 @@ func isAddress(at jsonptr.Pointer) bool {
 	}
 	_, notInItem := strconv.Atoi(at[len(at)-2])
 	return notInItem == nil && slices.Contains([]string{"name", "port", "containerPort", "protocol", "mountPath", "devicePath", "topologyKey", "ip"}, last)
-}
-
-func holdsSecret(v any) bool { return value.Any(v, func(s value.Scalar) bool { return s.Secret }) }
-
-// isPayload reports whether a field of a Secret holds its values.
-func isPayload(at jsonptr.Pointer) bool {
-	return len(at) > 0 && (slices.Contains([]string{"data", "stringData", "binaryData"}, at[0]) ||
-		at[len(at)-1] == "kubectl.kubernetes.io/last-applied-configuration")
 }
 
 // isBookkeeping leaves out kustomize's own annotations, and their map if it has no others.

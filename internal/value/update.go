@@ -14,7 +14,8 @@ import (
 type Change struct {
 	At    jsonptr.Pointer // only valid during the call
 	Value any
-	Line  int // of its node
+	Node  *yaml.Node
+	Line  int // of its key or its list item
 	// Was is the value in its place before, and Given the one in its place in Updater.Given.
 	Was, Given any
 }
@@ -48,7 +49,7 @@ func (u Updater) update(at jsonptr.Pointer, was, given any, node *yaml.Node, lin
 	if holds(was, node) && (u.Repeats == nil || !holds(given, node) || !u.Repeats(at)) {
 		return was, false
 	}
-	return u.Stamp(Change{At: at, Value: scalarOf(node), Line: line, Was: was, Given: given}), true
+	return u.Stamp(Change{At: at, Value: scalarOf(node), Node: node, Line: line, Was: was, Given: given}), true
 }
 
 func (u Updater) updateMap(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
