@@ -33,7 +33,7 @@ Examples:
   kgen check --format github`,
 		Flags: buildFlags(
 			formatFlag("text", "github", "json"),
-			&cli.StringSliceFlag{Name: "ignore", Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", ")},
+			choicesFlag{&cli.StringSliceFlag{Name: "ignore", Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", ")}, rules.Names()},
 			&cli.BoolFlag{Name: "staged", DisableDefaultText: true, Usage: "add the files that the next commit changes, renames or deletes"},
 		),
 		Action: withSession(c, func(reading *overlay.Options, building *phase2.Options) {

@@ -74,9 +74,7 @@ func bashCompletion(app *cli.App) string {
 			if name != "help" {
 				flags = append(flags, dashed(name))
 			}
-			if choice, ok := flag.(choiceFlag); ok {
-				addCase(&afterWord, command.Name+":"+dashed(name), choice.choices)
-			}
+			addCase(&afterWord, command.Name+":"+dashed(name), choicesOf(flag))
 		}
 		addCase(&flagsOf, command.Name, flags)
 	}
@@ -110,9 +108,7 @@ func fishCompletion(app *cli.App) (string, error) {
 	for _, command := range app.VisibleCommands() {
 		offer(command.Name, "-f", firstArguments(app, command.Name))
 		for _, flag := range command.VisibleFlags() {
-			if choice, ok := flag.(choiceFlag); ok {
-				offer(command.Name, "-x -l "+choice.Name, choice.choices)
-			}
+			offer(command.Name, "-x -l "+flag.Names()[0], choicesOf(flag))
 		}
 	}
 	return script, err

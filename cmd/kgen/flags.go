@@ -82,6 +82,23 @@ type choiceFlag struct {
 	choices []string
 }
 
+// choicesFlag is a choiceFlag that may be repeated.
+type choicesFlag struct {
+	*cli.StringSliceFlag
+	choices []string
+}
+
+// choicesOf returns nil for a flag that takes any value.
+func choicesOf(flag cli.Flag) []string {
+	switch flag := flag.(type) {
+	case choiceFlag:
+		return flag.choices
+	case choicesFlag:
+		return flag.choices
+	}
+	return nil
+}
+
 func outputFlag(usage string) cli.Flag {
 	return &cli.StringFlag{Name: "output", TakesFile: true, Aliases: []string{"o"}, Usage: usage}
 }

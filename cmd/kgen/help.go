@@ -73,7 +73,7 @@ func describeFlag(flag cli.Flag) string {
 	for _, name := range doc.GetEnvVars() {
 		heading += " [$" + name + "]"
 	}
-	if _, repeats := flag.(*cli.StringSliceFlag); repeats {
+	if _, repeats := flag.(cli.DocGenerationSliceFlag); repeats {
 		text += " (repeatable)"
 	} else if value := doc.GetDefaultText(); doc.TakesValue() && value != "" {
 		text += " (default: " + value + ")"
