@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"encoding/base64"
 	"maps"
 	"regexp"
 	"slices"
@@ -80,6 +81,10 @@ func ignoreAt(value any, key string, pointer jsonptr.Pointer) any {
 	case string:
 		return ignoreInFile(key, value, pointer)
 	case Secret:
+		text, isString := value.Value.(string)
+		if decoded, err := base64.StdEncoding.DecodeString(text); isString && err == nil { // no file with fields is valid base64
+			return Secret{ignoreInFile(key, string(decoded), pointer)}
+		}
 		return Secret{ignoreAt(value.Value, key, pointer)}
 	}
 	return value
