@@ -47,7 +47,7 @@ func TestSplitDropsRepeats(t *testing.T) {
 
 func TestChoose(t *testing.T) {
 	for word, want := range map[string]string{
-		"resoruces": `did you mean "resources"?`,
+		"resourcez": `did you mean "resources"?`,
 		"PATCHES":   `did you mean "patches"?`,
 		"config":    `did you mean "configMapGenerator"?`,
 		"zone":      "use one of: resources, patches, configMapGenerator",
