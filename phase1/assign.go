@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -39,8 +40,21 @@ func (r *resolver) assign(configs []*config) {
 		var misfit error
 		if !hit && !r.mayFitLater(a, configs) {
 			misfit = a.FitsNothing(r.everything(configs))
+		} else if !hit {
+			r.warnOfMisspeltKind(a, configs)
 		}
 		r.plan.Misfits = append(r.plan.Misfits, misfit)
+	}
+}
+
+// warnOfMisspeltKind is for a --set that only a plugin's output could fit.
+func (r *resolver) warnOfMisspeltKind(a layer.Assignment, configs []*config) {
+	near := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool {
+		kind := c.id().Kind
+		return kind == a.Kind || !strings.EqualFold(kind, a.Kind) && !isSlip(kind, a.Kind)
+	})
+	if len(near) > 0 && len(r.resourcesSeenBy(r.root, a.Kind)) == 0 && !isKubernetesKind(layer.ID{APIVersion: "v1", Kind: a.Kind}) {
+		r.warn(listConfigs(diag.Errorf(a.Pos(), "this fits no config, and no resource in a file"), near).WithHint("did you mean %s?", near[0].id().Kind))
 	}
 }
 

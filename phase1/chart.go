@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -44,6 +45,13 @@ func helmGlobals(l *layer.Layer) (globals types.HelmGlobals) {
 func (e chartEntry) hasOwnChart() bool {
 	own := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
 	return own.Repo != "" || e.writer.Has(own.Dir())
+}
+
+// valuesFileInChart returns the path of the entry's valuesFile within its pulled chart, if it lies there.
+func (e chartEntry) valuesFileInChart() (string, bool) {
+	own := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
+	path := e.writer.Join(own.ValuesFile)
+	return strings.TrimPrefix(path, own.Dir()), own.Repo != "" && files.Within(path, own.Dir())
 }
 
 // written returns the fields that the entry gives.
@@ -119,6 +127,10 @@ func (r *resolver) declareChart(v *resolved.Visit, e chartEntry) *config {
 
 func chartName(chart value.Map) string {
 	return cmp.Or(value.Text(chart, "releaseName"), value.Text(chart, "name"))
+}
+
+func renamesChart(c *config, changed value.Map) bool {
+	return c.chart != nil && chartName(changed) != chartName(c.value())
 }
 
 // overrideCharts applies an entry to the lower charts that it means, and reports whether there were any.

@@ -39,6 +39,9 @@ func (r *resolver) finishChart(c *config, final *resolved.Config) error {
 		chart.Values = value.Map{}
 		maps.Copy(chart.Values, values)
 		r.chooseChartHome(c, chart)
+		if inside, ok := c.chart.valuesFileInChart(); ok { // it comes with whichever chart is rendered
+			chart.ValuesFile = filepath.Join(chart.Dir(), inside)
+		}
 	}
 	chart.Namespace = chartNamespace(c)
 	return r.checkChart(final)
@@ -60,6 +63,9 @@ func (r *resolver) finishChartConfig(c *config, final *resolved.Config) error {
 	repo, _ := c.value()["repo"].(value.Scalar)
 	if repo.Text() != "" && repo.Text() != value.Text(c.original(), "repo") && value.Equal(c.value()["chartHome"], c.original()["chartHome"]) {
 		chart.Home, chart.ChartHome = repo.Writer, homeForRepo(repo.Writer.Join(types.HelmDefaultHome), chart.Repo)
+	}
+	if len(c.history) > 1 {
+		r.warnOfBeatenValues(c)
 	}
 	return r.checkChart(final)
 }

@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
 	"kgen/internal/helmvalues"
 	"kgen/internal/merge"
-	"kgen/internal/resolved"
 	"kgen/internal/value"
 )
 
@@ -93,10 +91,9 @@ func seeAll(value.Scalar) bool { return false }
 // declaredChart returns an entry with the values that kustomize gives Helm for it, but for a file
 // that comes with a pulled chart. Seeing that only after the pull would change the second build.
 func declaredChart(e chartEntry) (value.Map, error) {
-	spec := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
-	settings, given, err := readValues(e.written(), func(s value.Scalar) bool {
-		return spec.Repo != "" && s.Text() == spec.ValuesFile && files.Within(s.Writer.Join(s.Text()), spec.Dir())
-	})
+	spec := e.spec()
+	_, isPulled := e.valuesFileInChart()
+	settings, given, err := readValues(e.written(), func(s value.Scalar) bool { return isPulled && s.Text() == spec.ValuesFile })
 	all := given.weakestFirst()
 	values := helmvalues.Combine(all[0], all[1])
 	if len(given.inline) > 0 && spec.ValuesMerge != "replace" { // kustomize merges these two itself, and so uses up nulls

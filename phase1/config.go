@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
@@ -66,7 +67,17 @@ func (c *config) id() layer.ID {
 }
 
 func (c *config) declaration() resolved.Declaration {
-	return resolved.Declaration{Layer: c.visit.Layer, Pos: c.pos(), ID: paths.IDOf(c.original())}
+	declared, home := resolved.Declaration{Pos: c.pos(), ID: paths.IDOf(c.original())}, c.visit.Layer
+	if c.entry.Inline || c.entry.Remote || c.entry.Layer == nil && files.Within(home.Join(c.entry.Path), home.Dir) {
+		declared.Layer = home
+		return declared
+	}
+	value.EachScalar(c.original(), func(_ string, s value.Scalar) {
+		if named, ok := fileOrValue(s).(namedFile); ok {
+			declared.Files += named.path + "\n"
+		}
+	})
+	return declared
 }
 
 func (c *config) overrides() (places []diag.Pos) {

@@ -83,6 +83,11 @@ func (d *diamond) whyApart(e layer.Entry, a, b *config) *resolved.Apart {
 	switch same, certain := resolved.SameNames(a.visit, b.visit); {
 	case !same:
 		return &resolved.Apart{Reason: "the sides give their resources different namespaces, prefixes or suffixes"}
+	case a.visit.Layer != b.visit.Layer:
+		return &resolved.Apart{
+			Reason: "each side lists the config itself, and so runs it in its own directory",
+			Hint:   "list it once, in a base that both sides include",
+		}
 	case !certain:
 		return &resolved.Apart{
 			Reason: "a patch, replacement or transformer of one side may rename its output",
@@ -182,15 +187,16 @@ func sameMeaning(a, b any) bool {
 	return b == nil
 }
 
+type namedFile struct{ key, path string }
+
 func fileOrValue(s value.Scalar) any {
-	type file struct{ key, path string }
 	text, _ := s.Value.(string)
 	key, path := "", text
 	if before, after, keyed := strings.Cut(text, "="); keyed && !s.Writer.Has(text) {
 		key, path = before, after
 	}
 	if path != "" && s.Writer.Has(path) {
-		return file{key, s.Writer.Join(path)}
+		return namedFile{key, s.Writer.Join(path)}
 	}
 	return s.Value
 }

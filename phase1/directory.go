@@ -2,6 +2,8 @@ package phase1
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -33,8 +35,11 @@ type place struct {
 func (r *resolver) readDirectory(v *resolved.Visit, e layer.Entry) (configs []*config, err error) {
 	built := r.buildDirectory(v, e)
 	err = built.err
-	for _, made := range built.configs {
-		history := built.plan.Histories[made]
+	for i, made := range built.configs {
+		var history *trace.History // a caller's own BuildConfigs leaves none
+		if traced := built.plan.Trace; traced != nil && len(traced.Resources) == len(built.configs) {
+			history = traced.Resources[i].History
+		}
 		c, problem := builtConfig(v, e, made, history)
 		if err = errors.Join(err, problem); problem == nil {
 			configs = append(configs, c)
@@ -46,7 +51,30 @@ func (r *resolver) readDirectory(v *resolved.Visit, e layer.Entry) (configs []*c
 			r.warnOfEmptyPatch(p, configs)
 		}
 	}
+	if len(configs) > 0 && built.plan.Trace != nil {
+		r.warnOfIdleSteps(built.plan.Trace.Steps, configs)
+	}
 	return configs, err
+}
+
+// warnOfIdleSteps finds the patches in a directory that are aimed at a config's kind, and never select one.
+func (r *resolver) warnOfIdleSteps(steps []*trace.Step, configs []*config) {
+	selects := map[*layer.Patch]bool{}
+	for _, step := range steps {
+		if step.Patch != nil && step.Selected > 0 {
+			selects[step.Patch.Patch] = true
+		}
+	}
+	for _, step := range steps {
+		p := step.Patch
+		if p == nil || p.Target == nil || p.Conditional() || selects[p.Patch] {
+			continue
+		}
+		near := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool { return !strings.EqualFold(c.id().Kind, p.Target.Kind) })
+		if len(near) > 0 {
+			r.warn(listConfigs(diag.Errorf(p.Pos, "the patch's target selects no %s config in or below this layer", p.Target.Kind), near).WithHint("correct the target"))
+		}
+	}
 }
 
 func (r *resolver) buildDirectory(v *resolved.Visit, e layer.Entry) directory {

@@ -57,32 +57,47 @@ func targetsFor(r layer.Replacement, c *config) (targets []*types.TargetSelector
 	return targets
 }
 
-// replaceInConfig has kustomize's own filter make the change, so that its options work as they do on a resource.
-func replaceInConfig(c *config, writer *layer.Layer, written layer.Replacement, from source) (err error) {
-	defer diag.Recover(written.Pos, &err)
+// filtered has kustomize's own filter write a value into a copy of a config, so that the options
+// work as they do on a resource.
+func filtered(c *config, targets []*types.TargetSelector, from *yaml.RNode, options *types.FieldOptions) (*yaml.Node, error) {
 	const holderKind = "kgen-source"
 	holder := yaml.MustParse("{kind: " + holderKind + ", metadata: {name: source}}")
-	holder.YNode().Content = append(holder.Content(), yaml.NewStringRNode("value").YNode(), from.node.Copy().YNode())
+	holder.YNode().Content = append(holder.Content(), yaml.NewStringRNode("value").YNode(), from.Copy().YNode())
 	onHolder := types.Replacement{
-		Source:  &types.SourceSelector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: holderKind}}, FieldPath: "value"},
-		Targets: targetsFor(written, c),
-	}
-	if written.Source != nil {
-		onHolder.Source.Options = written.Source.Options
+		Source:  &types.SourceSelector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: holderKind}}, FieldPath: "value", Options: options},
+		Targets: targets,
 	}
 	node := yaml.NewRNode(value.Annotated(c.value()))
-	if _, err := (replacement.Filter{Replacements: []types.Replacement{onHolder}}).Filter([]*yaml.RNode{holder, node}); err != nil {
+	_, err := replacement.Filter{Replacements: []types.Replacement{onHolder}}.Filter([]*yaml.RNode{holder, node})
+	return node.YNode(), err
+}
+
+func replaceInConfig(c *config, writer *layer.Layer, written layer.Replacement, from source) (err error) {
+	defer diag.Recover(written.Pos, &err)
+	var options *types.FieldOptions
+	if written.Source != nil {
+		options = written.Source.Options
+	}
+	targets := targetsFor(written, c)
+	node, err := filtered(c, targets, from.node, options)
+	if err != nil {
 		return diag.Errorf(written.Pos, "the replacement fails on %s: %s", c.id(), secret.WithoutDumps(err.Error())).
 			WithNote("%s: declares the config", c.pos()).WithHint("correct the field's path, or give the target `options: {create: true}`")
 	}
-	changed, differs := value.Updater{Stamp: func(change value.Change) value.Scalar {
-		was, _ := change.Was.(value.Scalar)
-		return value.Scalar{Value: change.Value, Pos: written.Pos, Writer: writer.Root, Secret: from.secret || was.Secret}
-	}}.Update(c.value(), node.YNode())
+	updater := value.Updater{Stamp: func(change value.Change) value.Scalar {
+		return value.Scalar{Value: change.Value, Pos: written.Pos, Writer: writer.Root, Secret: from.secret || value.HoldsSecret(change.Was)}
+	}}
+	// Writing the text that is there already counts too, since as a path it names another layer's
+	// file. So the result is compared with one in which every written field differs.
+	var before any = c.value()
+	if marked, err := filtered(c, targets, yaml.NewStringRNode("kgen-written"), nil); err == nil {
+		before, _ = updater.Update(before, marked)
+	}
+	changed, differs := updater.Update(before, node)
 	if !differs {
 		return nil
 	}
-	if id := paths.IDOf(changed.(value.Map)); id.Kind == "" || id.Name == "" || from.secret && id != c.id() {
+	if id := paths.IDOf(changed.(value.Map)); id.Kind == "" || id.Name == "" || from.secret && (id != c.id() || renamesChart(c, changed.(value.Map))) {
 		return diag.Errorf(written.Pos, "the replacement would leave %s without a name, or with a secret one", c.id()).WithHint("copy the value into another field")
 	}
 	return c.revise(change{pos: written.Pos, writer: writer, copied: layer.TextOf(from.node)}, changed.(value.Map))

@@ -17,7 +17,7 @@ import (
 
 // BuildConfigs builds what phase one must see: a directory that is listed under generators,
 // transformers or validators, or the resources from which replacements copy into configs. The
-// function may add to the plan's Inputs, Warnings and Histories. The method Configs of phase2.Builder
+// function may add to the plan's Inputs, Warnings and Trace. The method Configs of phase2.Builder
 // makes one.
 type BuildConfigs func(*Plan) ([]*resource.Resource, error)
 
@@ -36,9 +36,9 @@ type Plan struct {
 	// Misfits has, for each of overlay.Options.Set, an error if it is sure to fit nothing here, and
 	// else nil. That does not fail the plan, since it may fit another tree.
 	Misfits []error
-	// Histories is for kgen's other packages. Its type may change in any release. In the plan of a
+	// Trace is for kgen's other packages. Its type may change in any release. In the plan of a
 	// directory of configs, it tells how each came about.
-	Histories map[*resource.Resource]*trace.History
+	Trace *trace.Build
 }
 
 // Resolve runs phase one. The error joins every problem that was found. With an error the Plan has

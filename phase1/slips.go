@@ -10,6 +10,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -53,6 +54,28 @@ func (r *resolver) warnOfEarlierSlips(id layer.ID, history *trace.History) {
 			r.warnOfSlips(id, history.Revisions[i].Value, next.Value)
 		}
 	}
+}
+
+// warnOfBeatenValues is for a chart under generators. That keeps kustomize's order of values, in
+// which a file of the declaration's can beat what an override puts under valuesInline.
+func (r *resolver) warnOfBeatenValues(c *config) {
+	_, given, _ := readValues(c.value(), seeAll) // checkInput reports a broken file
+	stronger := given.additional
+	if given.fileWins {
+		stronger = append(stronger, given.file)
+	}
+	value.Walk(given.inline, func(at jsonptr.Pointer, item any) {
+		inline, ok := item.(value.Scalar)
+		if !ok || inline.Writer == c.visit.Layer.Root && inline.Pos == value.Pos(value.Get(c.original()[valuesInline], at...)) {
+			return
+		}
+		for _, file := range stronger {
+			if kept, ok := value.Get(file, at...).(value.Scalar); ok && kept.Writer == c.visit.Layer.Root && !value.Equal(kept, inline) {
+				r.warn(diag.Errorf(inline.Pos, "the value %s of %s has no effect, since a values file beats valuesInline", at, c.id()).
+					WithNote("%s: sets it too", kept.Pos).WithHint("give it in a later one of additionalValuesFiles, or declare the chart under helmCharts"))
+			}
+		}
+	})
 }
 
 // isSlip reports whether two keys differ by letter case, or by one letter or swap. Keys that differ

@@ -11,7 +11,6 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
-	"kgen/internal/trace"
 	"kgen/phase1"
 	"kgen/phase2/internal/assemble"
 	"kgen/phase2/internal/generate"
@@ -58,7 +57,7 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 		return result, errors.Join(run.log.Redact(err)...)
 	}
 	result.Resources, result.items, result.Trace = asResMap(output.Items), output.Items, output.Trace
-	result.Misfits = run.misfits(output)
+	result.Misfits = run.misfits(output, plan.Misfits)
 	result.redact = run.log.Redact
 	result.Sensitive = run.batch.RunsPrograms() || run.log.CopiedSecret ||
 		slices.ContainsFunc(output.Items, func(item *resset.Item) bool { return item.Current().Kind == "Secret" })
@@ -83,11 +82,11 @@ func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 		if err := run.generate(ctx); err != nil {
 			return nil, err
 		}
-		items, err := run.recipe.BuildAsBase(ctx, run.batch)
-		configs := make([]*resource.Resource, len(items))
-		plan.Histories = map[*resource.Resource]*trace.History{}
-		for i, item := range items {
-			configs[i], plan.Histories[item.Resource] = item.Resource, item.History
+		output, err := run.recipe.BuildAsBase(ctx, run.batch)
+		plan.Trace = output.Trace
+		configs := make([]*resource.Resource, len(output.Items))
+		for i, item := range output.Items {
+			configs[i] = item.Resource
 		}
 		return configs, errors.Join(run.log.Redact(err)...)
 	}
@@ -177,10 +176,11 @@ func (r *build) failIfStrict() error {
 	return err
 }
 
-func (r *build) misfits(output assemble.Output) []error {
+// misfits keeps those that phase one was sure of, even if a plugin did not run.
+func (r *build) misfits(output assemble.Output, sure []error) []error {
 	misfits := make([]error, len(r.root.Assignments))
 	for i, a := range r.root.Assignments {
-		if a.HitsConfig || output.Assigned[i] || r.log.Incomplete[r.root] {
+		if a.HitsConfig || output.Assigned[i] || r.log.Incomplete[r.root] && sure[i] == nil {
 			continue
 		}
 		var present []layer.ID

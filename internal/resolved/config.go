@@ -55,9 +55,12 @@ type Config struct {
 
 // Declaration is a place that declares a config.
 type Declaration struct {
+	Pos diag.Pos
+	ID  layer.ID
+	// Layer is nil for a directory or a file that several layers may list. That gives them one
+	// generator only if its paths lead to the same Files.
 	Layer *layer.Layer
-	Pos   diag.Pos
-	ID    layer.ID
+	Files string
 }
 
 // Apart is the reason for which two copies of a generator each run their own config.

@@ -76,6 +76,9 @@ func (s *Set) catchUp() {
 	s.values = nil
 }
 
+// inSingleQuotes turns Go's escapes into those of Helm's schema errors.
+var inSingleQuotes = strings.NewReplacer(`\"`, `"`, `'`, `\'`)
+
 // addSpellings indexes each way in which a value may be quoted.
 func (s *Set) addSpellings(value string) {
 	asJSON, _ := json.Marshal(value)
@@ -83,6 +86,7 @@ func (s *Set) addSpellings(value string) {
 	s.index.add(string(asJSON[1 : len(asJSON)-1]))
 	s.index.add(asGo[1 : len(asGo)-1])
 	s.index.add(strings.ReplaceAll(value, "'", "''"))
+	s.index.add(inSingleQuotes.Replace(asGo[1 : len(asGo)-1]))
 	whole := strings.TrimSpace(value)
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= minLength || line == whole {

@@ -77,10 +77,10 @@ func withSecretsMarked(c *resolved.Config, content value.Map) value.Map {
 // ShownID is ID with a secret name or namespace hidden.
 func (r *Resource) ShownID() layer.ID {
 	id := r.ID()
-	if holdsSecret(value.Get(r.Value, "metadata", "name")) {
+	if value.HoldsSecret(value.Get(r.Value, "metadata", "name")) {
 		id.Name = secret.Hidden
 	}
-	if holdsSecret(value.Get(r.Value, "metadata", "namespace")) {
+	if value.HoldsSecret(value.Get(r.Value, "metadata", "namespace")) {
 		id.Namespace = secret.Hidden
 	}
 	return id
@@ -97,7 +97,7 @@ func (b *Build) withoutSecretKeys(v any) any {
 	shown := value.Map{}
 	for i, key := range slices.Sorted(maps.Keys(fields)) {
 		item := b.withoutSecretKeys(fields[key])
-		if b.SecretKeys[key] && holdsSecret(item) {
+		if b.SecretKeys[key] && value.HoldsSecret(item) {
 			key = secret.Hidden + strconv.Itoa(i+1)
 		}
 		shown[key] = item

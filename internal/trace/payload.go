@@ -7,12 +7,9 @@ import (
 
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
-	"kgen/internal/value"
 )
 
 var payloadFields = []string{"data", "stringData", "binaryData"}
-
-func holdsSecret(v any) bool { return value.Any(v, func(s value.Scalar) bool { return s.Secret }) }
 
 // isPayload reports whether a field of a Secret holds its values.
 func isPayload(at jsonptr.Pointer) bool {

@@ -144,10 +144,10 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 	stamp := func(change value.Change) value.Scalar {
 		s := value.Scalar{Value: change.Value, Pos: step.Pos}
 		if from, ok := change.Given.(value.Scalar); ok && from.Text() == s.Text() {
-			s.Pos, s.Secret = from.Pos, from.Secret || value.Equal(change.Was, from) && holdsSecret(change.Was)
+			s.Pos, s.Secret = from.Pos, from.Secret || value.Equal(change.Was, from) && value.HoldsSecret(change.Was)
 		} else {
 			// It may be made from the value before it, or have moved here from another field.
-			s.Secret = holdsSecret(change.Was) || holdsSecret(change.Given) || own()[s.Text()] || theirs()[s.Text()]
+			s.Secret = value.HoldsSecret(change.Was) || value.HoldsSecret(change.Given) || own()[s.Text()] || theirs()[s.Text()]
 			if step.Locate != nil {
 				s.Pos = step.Locate(change)
 			}

@@ -146,6 +146,9 @@ func Any(v any, test func(Scalar) bool) bool {
 	return false
 }
 
+// HoldsSecret reports whether some scalar of v is secret.
+func HoldsSecret(v any) bool { return Any(v, func(s Scalar) bool { return s.Secret }) }
+
 // Pos returns the position of the first scalar in v.
 func Pos(v any) (first diag.Pos) {
 	EachScalar(v, func(_ string, s Scalar) {

@@ -117,14 +117,17 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 }
 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,
-// references fixed or local configs dropped.
-func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) ([]*resset.Item, error) {
-	_, items, err := r.walk(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
+// references fixed or local configs dropped. In a trace, each has only its History.
+func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Output, error) {
+	w, items, err := r.walk(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
 		w.joiner.Settle(r.root, set)
 		w.joiner.CheckRuns(r.root, set.Items())
 		return set.Items(), nil
 	})
-	return items, err
+	for i := 0; w.trace != nil && i < len(items); i++ {
+		w.trace.Resources = append(w.trace.Resources, &trace.Resource{History: items[i].History})
+	}
+	return Output{Items: items, Trace: w.trace}, err
 }
 
 // Preview returns the source of each of the plan's feeds, by its number. One that is not found is nil.

@@ -114,8 +114,8 @@ func TestBuild(t *testing.T) {
 
 func TestBuildAsBaseStopsBeforeTheLastPass(t *testing.T) {
 	recipe, batch := prepared(t, "namePrefix: top-", Options{})
-	items, err := recipe.BuildAsBase(t.Context(), batch)
-	if got, want := names(items), "top-web(conf) top-local shop top-conf"; got != want || err != nil {
+	output, err := recipe.BuildAsBase(t.Context(), batch)
+	if got, want := names(output.Items), "top-web(conf) top-local shop top-conf"; got != want || err != nil {
 		t.Errorf("got %q and the error %v, want %q", got, err, want)
 	}
 }

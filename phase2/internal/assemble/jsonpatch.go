@@ -143,7 +143,7 @@ func copiesSecret(p *layer.Patch, before value.Map) bool {
 				break
 			}
 		}
-		return value.Any(source, func(s value.Scalar) bool { return s.Secret })
+		return value.HoldsSecret(source)
 	})
 }
 

@@ -84,6 +84,9 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 	}
 	if r.Source != nil && !slices.Contains([]string{"metadata.name", "metadata.namespace"}, r.Source.FieldPath) {
 		w.joiner.NoteCopy(sources, changed(), r.Pos)
+		if len(targets) > 0 {
+			w.joiner.NoteSource(sources[0], r.Replacement)
+		}
 	}
 	copiesSecret := step.IsSecret != nil || r.Source != nil && sources[0].Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
 	for _, item := range targets {

@@ -106,6 +106,9 @@ func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, err
 // citedInput is how the YAML and JSON parsers inside Helm quote what a template rendered.
 var citedInput = regexp.MustCompile("(unknown anchor|anchor|invalid map key:|unsupported map key[^:]*:|cannot (?:unmarshal|decode) !!\\w+) ['`\"m\\[].*")
 
+// respeltNumber is how a schema's error and a template print a large number.
+var respeltNumber = regexp.MustCompile(`\b\d{1,3}(,\d{3})+\b|\d\.\d+\pZ?(e\+\d+|×\pZ?10\pN+)`)
+
 // withoutValues keeps Helm's error and none of its debugging, and hides every value that it was given.
 func withoutValues(stderr string, given []files.Text) string {
 	if start := strings.LastIndex("\n"+stderr, "\nError: "); start >= 0 {
@@ -124,7 +127,7 @@ func withoutValues(stderr string, given []files.Text) string {
 	var kept strings.Builder
 	for line := range strings.Lines(stderr) {
 		if !strings.Contains(line, "level=DEBUG") && !strings.Contains(line, "[debug]") && !strings.HasPrefix(line, "Use --debug flag") {
-			kept.WriteString(citedInput.ReplaceAllString(line, "$1 "+secret.Hidden))
+			kept.WriteString(respeltNumber.ReplaceAllString(citedInput.ReplaceAllString(line, "$1 "+secret.Hidden), secret.Hidden))
 		}
 	}
 	return values.Mask(kept.String())

@@ -49,6 +49,7 @@ func (s SharedLayers) Repeats(v *resolved.Visit) bool { return s[v.Layer] != nil
 type lineage struct {
 	ancestors []*ancestor // nearest last
 	uses      []*use
+	copied    []copied
 	// changes are the fields that later sides have changed in it, in order.
 	changes []sideChange
 }
@@ -143,6 +144,11 @@ func (j *Joiner) inheritLineage(held, next *resset.Item) {
 		}
 	}
 	ours.addUses(theirs.uses...)
+	for _, c := range theirs.copied {
+		if !slices.ContainsFunc(ours.copied, c.isBySameReplacement) {
+			ours.copied = append(ours.copied, c)
+		}
+	}
 }
 
 // mergeSides merges next into held three-way.

@@ -22,7 +22,7 @@ import (
 // Phase one lets copies share a run where it expects their outputs to meet. Where they ran apart and
 // meet all the same, one run is outdone by the other, and must leave nothing behind.
 type runs struct {
-	copies  map[resolved.Declaration][]*resolved.Config // of the generators in shared layers
+	copies  map[resolved.Declaration][]*resolved.Config // of the generators that two sides have
 	outputs map[*resolved.Config][]*resource.Resource   // by runner
 
 	copiedFrom map[*resolved.Config]bool // runners
@@ -53,11 +53,10 @@ func newRuns(root *resolved.Visit, shared SharedLayers, generated *generate.Batc
 		outdone: map[*resolved.Config]meeting{}, compared: map[[2]*resolved.Visit]bool{},
 	}
 	for v := range root.All() {
-		if shared[v.Layer] == nil {
-			continue
-		}
 		for _, c := range slices.Concat(v.Configs[layer.Generator], v.Deleted) {
-			r.copies[c.Declaration] = append(r.copies[c.Declaration], c)
+			if shared[v.Layer] != nil || c.Apart != nil {
+				r.copies[c.Declaration] = append(r.copies[c.Declaration], c)
+			}
 		}
 		for _, g := range generated.Generators[v] {
 			r.outputs[g.Runner()] = g.Resources
@@ -102,6 +101,13 @@ func (j *Joiner) NoteCopy(from, into []*resset.Item, pos diag.Pos) {
 	}
 }
 
+// dropOverwrittenUses is for a merge that may have left nothing of held's own.
+func (j *Joiner) dropOverwrittenUses(held, next *resset.Item) {
+	if l := j.lineages[held]; l != nil && len(l.uses) > 0 && sameContent(held.Resource, next.Resource) {
+		l.uses = nil
+	}
+}
+
 // WatchesCopies reports whether NoteCopy has anything to record.
 func (j *Joiner) WatchesCopies() bool { return len(j.runs.copies) > 0 }
 
@@ -127,11 +133,13 @@ func (r *runs) winner(a, b *resolved.Config) *resolved.Config {
 
 // differ reports whether two runs made different resources.
 func (r *runs) differ(a, b *resolved.Config) bool {
-	return a != b && !slices.EqualFunc(r.outputs[a], r.outputs[b], func(x, y *resource.Resource) bool {
-		first, _ := merge.Content(x) // printing reports a broken one
-		second, _ := merge.Content(y)
-		return merge.Same(first, second)
-	})
+	return a != b && !slices.EqualFunc(r.outputs[a], r.outputs[b], sameContent)
+}
+
+func sameContent(a, b *resource.Resource) bool {
+	first, _ := merge.Content(a) // printing reports a broken one
+	second, _ := merge.Content(b)
+	return merge.Same(first, second)
 }
 
 // meet judges the runs whose outputs are about to become one resource. ours and theirs may be nil.

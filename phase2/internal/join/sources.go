@@ -109,12 +109,15 @@ func (j *Joiner) unite(v *resolved.Visit, set *resset.Set, held, next *resset.It
 		err = merge.Replace(held.Resource, next.Resource)
 		j.lineages[held] = j.lineages[next]
 	case ours != nil:
+		copies := j.copiedByOneSide(held, next)
 		err = j.mergeSides(v, set, held, next, ours, theirs)
+		j.warnOfStaleCopies(held, copies, pos)
 	default:
 		if err := merge.Files(held.Resource, next.Resource, patterns); err != nil {
 			return fileProblem(err, next.Pos, held, nil)
 		}
 		err = j.MergeInto(v, set, held, next.Resource, next.Pos)
+		j.dropOverwrittenUses(held, next)
 		j.inheritLineage(held, next)
 	}
 	if err != nil {
