@@ -10,6 +10,7 @@ import (
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/remote"
 	"kgen/internal/resolved"
 )
 
@@ -44,10 +45,11 @@ func problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
 	}
 	for i, target := range targets {
 		for _, warning := range diag.Split(warnings[i]...) {
-			add(severityWarning, target, warning)
+			add(severityWarning, remote.WithoutCredentials(target), warning)
 		}
 	}
 	for i, target := range targets {
+		target = remote.WithoutCredentials(target)
 		for _, err := range diag.Split(errs[i]) {
 			add(severityError, target, diag.At(diag.Pos{File: target}, err))
 		}

@@ -11,6 +11,7 @@ import (
 
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
+	"kgen/internal/remote"
 	"kgen/overlay"
 	"kgen/phase1"
 	"kgen/phase2"
@@ -153,7 +154,7 @@ func summarize(targets []string, errs []error) error {
 	var failed []string
 	for i, err := range errs {
 		if err != nil {
-			failed = append(failed, targets[i])
+			failed = append(failed, remote.WithoutCredentials(targets[i]))
 		}
 	}
 	if len(failed) == 0 {

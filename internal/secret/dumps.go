@@ -19,6 +19,7 @@ var dumps = []struct {
 	{regexp.MustCompile(`resid\.ResId\{.*?Kind:"(.*?)".*?Name:(".*?").*?\}`), "$1 $2"},
 	{regexp.MustCompile("cannot (unmarshal|decode) (!!\\w+) `.*?`"), "cannot $1 $2"},
 	{regexp.MustCompile(`(?s)line \[[\d ]*\] has invalid .*`), "a line is not valid UTF-8"},
+	{regexp.MustCompile("(illegally repeats the key) `[A-Za-z0-9+/]{32,}`"), "$1 `***`"}, // a line of a PEM block
 	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form key=value"},
 	{regexp.MustCompile(`(?s)\[patch: ".*"\]`), "the inline patch"},
 	{regexp.MustCompile(`(?s)(must specify one of patch and path|patch and path can't be set at the same time|patch appears to be empty).*`), "$1"},
@@ -54,4 +55,14 @@ func WithoutDumps(text string) string {
 		text = dump.pattern.ReplaceAllString(text, dump.with)
 	}
 	return strings.TrimSpace(text)
+}
+
+var urlPassword = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]*@`)
+
+// WithoutURLPasswords hides the password of each URL in text, such as a chart's repo.
+func WithoutURLPasswords(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return urlPassword.ReplaceAllString(text, "$1:"+Hidden+"@")
 }

@@ -31,6 +31,7 @@ func TestWithoutDumps(t *testing.T) {
 		"wrong node kind: node contents:\nhunter2":                                          "wrong node kind",
 		"line [104 117 233] has invalid utf8 bytes : hu\xe9":                                "a line is not valid UTF-8",
 		"missing name in object map[a:hunter2] of map[string]string":                        "missing name in object {...}string",
+		"illegally repeats the key `MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcw`":                  "illegally repeats the key `***`",
 		"cannot be of type map[string]string":                                               "cannot be of type map[string]string",
 	} {
 		if got := WithoutDumps(text); got != want {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -152,6 +153,10 @@ func (p place) inFile(file value.Scalar) any {
 	matches, _ := p.at.Find(value.Bare(p.doc)) // a version that does not parse lacks the field
 	if len(matches) == 0 {
 		return nil
+	}
+	if file.Secret { // its keys are secret too, so it must not become a map
+		text, _ := json.Marshal(matches[0].Value) // it was decoded from JSON
+		return value.Like(file, string(text))
 	}
 	return value.Like(file, matches[0].Value)
 }

@@ -59,6 +59,8 @@ func WithoutSecrets(v any) any {
 	return MapScalars(v, func(_ string, s Scalar) any {
 		if s.Secret {
 			s.Value = secret.Hidden
+		} else if text, ok := s.Value.(string); ok {
+			s.Value = secret.WithoutURLPasswords(text)
 		}
 		return s
 	})
