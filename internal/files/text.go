@@ -18,10 +18,15 @@ import (
 type Text struct {
 	Start diag.Pos
 	Bytes []byte
+	// Quoted is set for a string that is no block, so that its lines are not the file's.
+	Quoted bool
 }
 
 // At turns a line of the text into a position in its file.
 func (t Text) At(line int) diag.Pos {
+	if t.Quoted {
+		return t.Start
+	}
 	return diag.Pos{File: t.Start.File, Line: t.Start.Line + max(line, 1) - 1}
 }
 
@@ -31,13 +36,13 @@ var separator = regexp.MustCompile(`\n---[ \t\r]*(#.*)?\n`)
 // Split cuts the text into documents as kyaml does, which then forgets where each one started.
 func (t Text) Split() []Text {
 	var parts []Text
-	start, offset := t.Start, 0
+	line, offset := 1, 0
 	for _, match := range separator.FindAllIndex(t.Bytes, -1) {
-		parts = append(parts, Text{start, t.Bytes[offset : match[0]+1]})
-		start.Line += bytes.Count(t.Bytes[offset:match[1]], []byte("\n"))
+		parts = append(parts, Text{t.At(line), t.Bytes[offset : match[0]+1], t.Quoted})
+		line += bytes.Count(t.Bytes[offset:match[1]], []byte("\n"))
 		offset = match[1]
 	}
-	return append(parts, Text{start, t.Bytes[offset:]})
+	return append(parts, Text{t.At(line), t.Bytes[offset:], t.Quoted})
 }
 
 // Document is one object with a kind and a name: a resource, a config or a strategic merge patch.

@@ -10,7 +10,9 @@ import (
 	"kgen/internal/diag"
 )
 
-func textOf(content string) Text { return Text{diag.Pos{File: "f", Line: 1}, []byte(content)} }
+func textOf(content string) Text {
+	return Text{Start: diag.Pos{File: "f", Line: 1}, Bytes: []byte(content)}
+}
 
 const withList = `kind: List
 items:

@@ -138,9 +138,11 @@ func (f *File) Pos(path ...any) diag.Pos {
 // Inline returns YAML that the file holds as the string at path.
 func (f *File) Inline(content string, path ...any) files.Text {
 	node, pos := f.Node(path...)
-	if node != nil && node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		pos.Line = node.Line + 1
+	if node == nil || node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
+		return files.Text{Start: pos, Bytes: []byte(content), Quoted: true}
 	}
+	trimmed, _, _ := strings.Cut(node.Value, content)
+	pos.Line = node.Line + 1 + strings.Count(trimmed, "\n")
 	return files.Text{Start: pos, Bytes: []byte(content)}
 }
 

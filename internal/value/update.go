@@ -143,10 +143,15 @@ func Counterpart(items List, index int, others List) int {
 			return found
 		}
 	}
-	if len(items) == len(others) || index < len(others) && Text(item, "name") == "" && !slices.ContainsFunc(items, func(kept any) bool { return Equal(kept, others[index]) }) {
-		return index
+	if index >= len(others) || len(items) != len(others) && Text(item, "name") != "" {
+		return -1
 	}
-	return -1
+	// The item in its place stands for it, unless that one has moved.
+	name := Text(others[index], "name")
+	if slices.ContainsFunc(items, func(kept any) bool { return Equal(kept, others[index]) || name != "" && name == Text(kept, "name") }) {
+		return -1
+	}
+	return index
 }
 
 func nameOf(node *yaml.Node) string {

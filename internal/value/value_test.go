@@ -94,3 +94,11 @@ func FuzzManifest(f *testing.F) {
 		}
 	})
 }
+
+func TestCounterpartIsNoItemThatMoved(t *testing.T) {
+	lists := written(t, "a.yaml", "{now: [{name: b, v: 2}, {name: c}], was: [{name: a}, {name: b, v: 1}]}")
+	now, was := lists["now"].(List), lists["was"].(List)
+	if got := []int{Counterpart(now, 0, was), Counterpart(now, 1, was)}; !cmp.Equal(got, []int{1, -1}) {
+		t.Errorf("got %v, want [1 -1]", got)
+	}
+}
