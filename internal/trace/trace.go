@@ -77,6 +77,8 @@ type Step struct {
 	Patch  *resolved.Patch
 	// Selected counts the resources that a patch's target selected.
 	Selected int
+	// KeyedKinds are the kinds that a patch reached through kgen's merge, as mergeKeys asks.
+	KeyedKinds []string
 
 	// Given is what the step merges in. A value that comes from there keeps its position.
 	Given any

@@ -56,13 +56,13 @@ func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace
 }
 
 func (w *walk) patchByIdentity(s *step, set *resset.Set, p *resolved.Patch, doc files.Document) {
-	patch, id := asPatch(p, doc), layer.IDOf(doc.Node)
+	patch, id, step := asPatch(p, doc), layer.IDOf(doc.Node), w.patchStep(s, p, &doc)
 	switch matches := set.EverWithID(patch.OrgId()); len(matches) {
 	case 0:
 		w.log.Missed(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), set.NearMatches(id)).
 			WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
 	case 1:
-		w.log.Problem(s.Visit, w.mergePatch(w.patchStep(s, p, &doc), set, matches[0], doc, patch))
+		w.log.Problem(s.Visit, w.mergePatch(step, set, matches[0], doc, patch))
 	default:
 		w.log.Problem(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), matches).
 			WithHint("use the present name and namespace of one of them, or a target"))
@@ -158,6 +158,7 @@ func (w *walk) mergePatch(step *trace.Step, set *resset.Set, item *resset.Item, 
 	p, r, before := step.Patch, item.Resource, item.RNode
 	switch {
 	case w.joiner.HasMergeKeys(step.Visit, item):
+		step.KeyedKinds = append(step.KeyedKinds, item.Current().Kind)
 		err = w.mergeByKeys(step.Visit, set, item, patch, doc.Pos())
 	case p.Field == kfile.Patches && p.Target == nil: // kustomize has these two ways, which differ in details
 		err = r.ApplySmPatch(patch)

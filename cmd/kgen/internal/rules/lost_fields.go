@@ -20,6 +20,7 @@ func lostFields(b *build) (findings []*diag.Error) {
 	for _, r := range b.Resources {
 		eachRevision(r.History, func(before value.Map, revision trace.Revision) {
 			switch step := revision.Step; {
+			case slices.Contains(step.KeyedKinds, value.Text(before, "kind")): // that merge has warned by itself
 			case step.Action == trace.Patch && step.Given != nil:
 				findings = append(findings, mergedPatch{r, step}.losses(nil, before, step.Given, revision.Value)...)
 			case revision.Joined != nil && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
