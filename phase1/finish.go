@@ -64,6 +64,7 @@ func (r *resolver) complete(c *config, final *resolved.Config) error {
 	kind, _ := paths.KindOf(final.ID)
 	final.Decrypts = kind.Decrypts
 	final.Deterministic = kind.Decrypts || annotationText(c.value(), deterministicAnnotation) == "true"
+	final.FunctionFiles = placed.FunctionFiles
 	for _, input := range slices.Concat(placed.Inputs, placed.FunctionFiles) {
 		r.use(input.Writer, input.Path)
 	}

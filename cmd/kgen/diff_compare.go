@@ -1,18 +1,11 @@
 package main
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"kgen/cmd/kgen/internal/diff"
-	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
 	"kgen/internal/jsonptr"
-	"kgen/internal/resolved"
 	"kgen/internal/sops"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -21,17 +14,21 @@ import (
 // compare takes nil for a side that is empty.
 func (s *session) compare(before, after *built, ignore []jsonptr.Field) []diff.Difference {
 	var sides [2]diff.Build
-	secretKeys := map[string]bool{}
+	secretKeys, onBothSides := map[string]bool{}, chartsOnBothSides(before, after)
 	for i, b := range []*built{before, after} {
 		if b != nil {
-			sides[i] = sideOf(b.Trace)
+			sides[i] = sideOf(b.Trace, onBothSides)
 			maps.Copy(secretKeys, b.Trace.SecretKeys)
 		}
+	}
+	if before != nil && after != nil {
+		sides[0].Configs = append(sides[0].Configs, idleSteps(before.Trace))
+		sides[1].Configs = append(sides[1].Configs, idleSteps(after.Trace))
 	}
 	return diff.Compare(sides[0], sides[1], diff.Options{Ignore: ignore, SecretKey: func(key string) bool { return secretKeys[key] }})
 }
 
-func sideOf(build *trace.Build) (side diff.Build) {
+func sideOf(build *trace.Build, onBothSides map[pulledChart]bool) (side diff.Build) {
 	for _, r := range build.Resources {
 		compared := diff.Resource{Content: withSecretsWrapped(r.Value)}
 		for _, id := range r.IDs {
@@ -42,7 +39,7 @@ func sideOf(build *trace.Build) (side diff.Build) {
 	for c := range build.Root.AllConfigs() {
 		// Placeholders show the Secrets in an unknown plugin's files, but not what else it would do.
 		if slices.Contains(build.NotRun, c) || build.Keyless && isUnknownPlugin(c) {
-			side.Configs = append(side.Configs, withFiles(c))
+			side.Configs = append(side.Configs, withFiles(c, onBothSides))
 		}
 	}
 	return side
@@ -55,40 +52,4 @@ func withSecretsWrapped(content value.Map) value.Map {
 		}
 		return s.Value
 	}).(value.Map)
-}
-
-// filesField is added to a config that did not run, so that a change in a file that it names shows.
-const filesField = "kgen/files"
-
-func withFiles(c *resolved.Config) diff.Resource {
-	digests := map[string]any{}
-	if c.Chart != nil && c.Chart.Repo == "" { // one with a repo may be pulled on one side only
-		addDigests(digests, c.Chart.Dir(), c.Dir)
-	}
-	for _, input := range c.Inputs {
-		if c.Chart == nil || input.Field != "chartHome" {
-			addDigests(digests, input.Abs(), c.Dir)
-		}
-	}
-	content := withSecretsWrapped(c.Value)
-	if len(digests) > 0 {
-		content[filesField] = digests
-	}
-	return diff.Resource{Content: content, Names: []string{c.Name}}
-}
-
-// addDigests adds each file in or below input, by its path from dir. A digest is secret, since it
-// would let anyone test a guess at the content.
-func addDigests(digests map[string]any, input, dir string) {
-	disk, top := files.NewDisk(true, nil), output.Resolve(input)
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		if content, err := disk.ReadFile(path); err == nil {
-			name, _ := filepath.Rel(dir, input+path[len(top):])
-			digests[filepath.ToSlash(name)] = diff.Secret{Value: fmt.Sprintf("%x", sha256.Sum256(content))}
-		}
-		return nil
-	})
 }

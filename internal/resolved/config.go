@@ -31,6 +31,8 @@ type Config struct {
 	Value  value.Map
 	Dir    string
 	Inputs []Input
+	// FunctionFiles are the files that a function's annotation names, such as its program.
+	FunctionFiles []Input
 	// DroppedInputs are those of the declaration that an override took away.
 	DroppedInputs []Input
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kgen/internal/jsonptr"
+	"kgen/internal/secret"
 )
 
 const nameField = "metadata.name"
@@ -169,7 +170,7 @@ func show(value any) string {
 	case Secret:
 		return hidden
 	case string:
-		return strconv.Quote(value)
+		return strconv.Quote(secret.WithoutURLPasswords(value))
 	}
 	text, _ := json.Marshal(value) // it was JSON before
 	return string(text)

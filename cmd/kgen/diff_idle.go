@@ -1,0 +1,106 @@
+package main
+
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"kgen/cmd/kgen/internal/diff"
+	"kgen/internal/layer"
+	"kgen/internal/trace"
+	"kgen/internal/value"
+)
+
+// idleSteps returns, in the form of a config, the steps that changed nothing where resources are
+// missing. They may be meant for what a chart or a plugin would have made.
+func idleSteps(build *trace.Build) diff.Resource {
+	const name = "idle steps"
+	content := map[string]any{"kind": "Kustomization", "metadata": map[string]any{"name": name}}
+	busy := map[*trace.Step]bool{}
+	for _, r := range slices.Concat(build.Resources, build.Local, build.Deleted) {
+		markSteps(busy, r.History)
+	}
+	for _, step := range build.Steps {
+		if busy[step] || !build.Incomplete[step.Visit] {
+			continue
+		}
+		field, entries := entriesOf(step)
+		for _, entry := range entries {
+			listed, _ := content[field].([]any)
+			if !slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(entry, other) }) {
+				content[field] = append(listed, entry)
+			}
+		}
+	}
+	return diff.Resource{Content: content, Names: []string{name}}
+}
+
+func markSteps(busy map[*trace.Step]bool, history *trace.History) {
+	if history == nil {
+		return
+	}
+	for _, revision := range history.Revisions {
+		busy[revision.Step] = true
+		markSteps(busy, revision.Joined)
+	}
+}
+
+// entriesOf returns what asked for a step, and the field of a kustomization that lists it.
+func entriesOf(step *trace.Step) (field string, entries []any) {
+	switch c := step.Config; {
+	case step.Patch != nil && !step.Patch.HitsConfig:
+		return "patches", []any{patchEntry(step.Patch.Patch)}
+	case step.Patch == nil && c != nil && c.Builtin() && len(c.Patches)+len(c.Replacements) == 0:
+		return "transformers", []any{map[string]any(withSecretsWrapped(c.Value))}
+	case step.Patch != nil || c != nil:
+		return "", nil
+	}
+	file := step.Visit.Layer.File
+	fields, _ := decoded(file.Plain).(map[string]any)
+	written := fields[step.Action]
+	switch step.Action {
+	case "images", "replicas": // each entry is a step
+		all, _ := written.([]any)
+		for i, entry := range all {
+			if file.Pos(step.Action, i) == step.Pos {
+				entries = append(entries, entry)
+			}
+		}
+	case "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels", "commonAnnotations":
+		if written != nil {
+			entries = []any{written}
+		}
+	}
+	return step.Action, entries
+}
+
+// plainKind fits a target's kind that is no regular expression.
+var plainKind = regexp.MustCompile(`^\w+$`)
+
+// patchEntry hides the content of a patch that could be for a Secret.
+func patchEntry(p *layer.Patch) map[string]any {
+	entry, kinds := map[string]any{}, []string{}
+	var content []any
+	_ = json.Unmarshal(p.JSON, &content) // a strategic merge patch has none
+	for _, doc := range p.Docs {
+		bare, _ := value.Decode(doc.Node) // a broken one fails the build
+		content, kinds = append(content, bare), append(kinds, doc.Node.GetKind())
+	}
+	if p.Target != nil {
+		entry["target"], kinds = decoded(p.Target), append(kinds, p.Target.Kind)
+	}
+	entry["patch"] = content
+	if slices.ContainsFunc(kinds, func(kind string) bool { return kind == "Secret" || !plainKind.MatchString(kind) }) {
+		text, _ := json.Marshal(content) // it was decoded from JSON
+		entry["patch"] = diff.Secret{Value: string(text)}
+	}
+	return entry
+}
+
+// decoded returns one of kustomize's types, which all marshal, as plain JSON values.
+func decoded(typed any) (bare any) {
+	text, _ := json.Marshal(typed)
+	_ = json.Unmarshal(text, &bare)
+	return bare
+}
