@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -80,8 +81,9 @@ func Files(old, change *resource.Resource, patterns []string) error {
 	if err := CheckFilePatterns(change, patterns); err != nil {
 		return err
 	}
+	written := change.Copy() // a merged file may move to another map
 	for _, home := range dataMaps {
-		for key, item := range pairs(child(change.YNode(), home)) {
+		for key, item := range pairs(child(written.YNode(), home)) {
 			fits := slices.ContainsFunc(patterns, func(pattern string) bool {
 				matched, _ := path.Match(pattern, key.Value)
 				return matched
@@ -111,6 +113,24 @@ func mergeFile(old, change *resource.Resource, home, key string) error {
 	} else if err != nil {
 		return &FileError{Key: key, Upper: true, Reason: err.Error()}
 	}
+	return putFile(old, change, home, key, merged)
+}
+
+// putFile gives change the merged file, in a map that can hold it, and leaves old no copy in another.
+func putFile(old, change *resource.Resource, home, key, merged string) error {
+	if !utf8.ValidString(merged) && !isEncoded(change, home) {
+		if err := removeKey(change, home, key); err != nil {
+			return err
+		}
+		if home = "binaryData"; change.GetKind() == "Secret" {
+			home = "data"
+		}
+	}
+	if oldHome := homeOf(old, key); oldHome != home && old.GetKind() == "ConfigMap" {
+		if err := removeKey(old, oldHome, key); err != nil {
+			return err
+		}
+	}
 	// kyaml wraps base64 as a generator does, which the hash depends on.
 	holder := yaml.NewMapRNode(nil)
 	node := yaml.NewStringRNode(merged).YNode()
@@ -120,8 +140,15 @@ func mergeFile(old, change *resource.Resource, home, key string) error {
 		}
 		node = child(child(holder.YNode(), "data"), key)
 	}
-	*child(child(change.YNode(), home), key) = *node
-	return nil
+	if written := child(child(change.YNode(), home), key); written != nil {
+		*written = *node
+		return nil
+	}
+	return change.SetMapField(yaml.NewRNode(node), home, key)
+}
+
+func removeKey(r *resource.Resource, home, key string) error {
+	return r.PipeE(yaml.Lookup(home), yaml.Clear(key))
 }
 
 // homeOf returns the map whose value for key counts, or "".

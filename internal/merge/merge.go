@@ -69,6 +69,16 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 	return s.losses, nil
 }
 
+// IntoNothing makes a change that finds no resource into one, or reports that it deletes it. A custom
+// resource stays as it is written, since it may hold a patch as its data.
+func IntoNothing(change *resource.Resource) (isDeletion bool) {
+	isDeletion = textOf(change.YNode(), patchDirective) == "delete"
+	if schema.IsKubernetesKind(change.GetApiVersion(), change.GetKind()) {
+		dropDirectives(change.YNode())
+	}
+	return isDeletion
+}
+
 // mergeStringMaps merges labels, annotations and then the data maps, which share their keys.
 func mergeStringMaps(ours, theirs []*yaml.Node) {
 	const firstDataMap = 2

@@ -96,6 +96,11 @@ func isDirective(key string) bool {
 	return key == patchDirective || key == retainKeys || strings.HasPrefix(key, orderPrefix) || strings.HasPrefix(key, deletePrefix)
 }
 
+// isListDirective reports whether an item is only there to say what happens to its list.
+func isListDirective(item *yaml.Node) bool {
+	return len(item.Content) == 2 && textOf(item, patchDirective) != ""
+}
+
 func unknownDirective(at jsonptr.Pointer, directive string) error {
 	return fmt.Errorf("unknown $patch directive %q at %s; use delete, replace or merge", directive, at)
 }
@@ -110,9 +115,8 @@ func isPodSpec(node *yaml.Node) bool {
 func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
 	var items []*yaml.Node
 	for _, item := range change.Content {
-		directive := textOf(item, patchDirective)
-		switch isForList := len(item.Content) == 2 && directive != ""; {
-		case !isForList:
+		switch directive := textOf(item, patchDirective); {
+		case !isListDirective(item):
 			items = append(items, item)
 		case directive == "delete":
 			return nil, nil
@@ -183,9 +187,14 @@ func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*ya
 	return nil
 }
 
+// dropDirectives obeys those of a change that meets nothing: what it deletes is left out.
 func dropDirectives(node *yaml.Node) {
+	isDeletion := func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }
 	if node.Kind == yaml.MappingNode {
-		keepKeys(node, func(key string) bool { return !isDirective(key) })
+		keepKeys(node, func(key string) bool { return !isDirective(key) && !isDeletion(child(node, key)) })
+	}
+	if node.Kind == yaml.SequenceNode {
+		node.Content = slices.DeleteFunc(node.Content, func(item *yaml.Node) bool { return isDeletion(item) || isListDirective(item) })
 	}
 	for _, item := range node.Content {
 		dropDirectives(item)

@@ -9,6 +9,7 @@ import (
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
+	"kgen/internal/remote"
 	"kgen/internal/resolved"
 	"kgen/internal/trace"
 	"kgen/phase2/internal/resset"
@@ -68,11 +69,13 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 		j.log.Missed(v, diag.Errorf(e.Pos, "cannot %s %s: no such resource is there yet", e.Behavior, id).
 			WithNote("%s: defines it", next.Pos).
 			WithHint("correct its name or namespace, or use the behavior %s to add what is missing", lenient))
-	default:
+	case e.Behavior == "":
 		set.Add(next)
-		if e.Behavior != "" && merge.TakeFilePatterns(next.Resource) != nil {
-			set.Changed(next, &trace.Step{Action: trace.Merge, Pos: e.Pos, Visit: v}, nil)
-		}
+	case e.Behavior == kfile.Upsert && merge.IntoNothing(next.Resource): // there is nothing to delete
+	default:
+		merge.TakeFilePatterns(next.Resource)
+		set.Add(next)
+		set.Changed(next, &trace.Step{Action: trace.Merge, Pos: e.Pos, Visit: v}, nil)
 	}
 	return nil
 }
@@ -175,7 +178,7 @@ func collision(held, next *resset.Item, policy kfile.Policy) error {
 	if policy.ForKind(id.Kind) == kfile.Fail {
 		return problem.WithHint("a collision rule forbids this for the kind %s; remove one of the two, or the rule", id.Kind)
 	}
-	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", next.Entry.Path)
+	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", remote.WithoutCredentials(next.Entry.Path))
 }
 
 // collisionByRename has kustomize's words in it, which people search for.
