@@ -3,10 +3,12 @@ package jsonptr
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/embedded"
 )
 
 // checkCreatable refuses to create what is surely a slip. path[:absent] is the first thing to create.
@@ -36,6 +38,22 @@ func holdsLabels(p Pointer) bool {
 	text := p.String()
 	return strings.HasSuffix(text, "/metadata/labels") || strings.HasSuffix(text, "/metadata/annotations") ||
 		strings.HasSuffix(text, "/matchLabels")
+}
+
+// createFile starts the absent file into which op adds, since no key of a ConfigMap can hold a map.
+func (e *expansion) createFile(op Op, path Pointer) error {
+	if !e.Create || !slices.Contains([]string{"add", "move", "copy"}, op.Op) || len(path) <= 2 || !isKeyOfData(e.doc, path[:2]) {
+		return nil
+	}
+	file := path[:2]
+	if exists, err := file.Present(e.doc); exists || err != nil {
+		return err
+	}
+	if !embedded.Knows(file[1]) {
+		return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, and its name does not say which kind of file to make", op.Op, op.Path, file).
+			WithHint("add the key with its whole text, or end its name in .yaml, .json, .toml, .properties or .env")
+	}
+	return e.doAt(Op{Op: "add", Path: file.String(), Value: json.RawMessage(`""`)}, file, e.add)
 }
 
 // create makes what is absent between node, found at at, and the parent of path's end. It returns

@@ -57,19 +57,29 @@ func (e *expansion) forEach(op Op, path Pointer, plan planner) error {
 		return ErrTooMuchCopied
 	}
 	for _, path := range slices.Backward(paths) {
-		v, err := path.open(e.doc)
-		if err != nil {
+		if err := e.createFile(op, path); err != nil {
 			return err
 		}
-		ops, err := plan(v, op, path)
-		if err != nil {
-			return err
-		}
-		if err := e.commit(v, ops); err != nil {
+		if err := e.doAt(op, path, plan); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *expansion) doAt(op Op, path Pointer, plan planner) error {
+	v, err := path.open(e.doc)
+	if err != nil {
+		return err
+	}
+	if v.sealed {
+		plan = reseal
+	}
+	ops, err := plan(v, op, path)
+	if err != nil {
+		return err
+	}
+	return e.commit(v, ops)
 }
 
 func (e *expansion) commit(v *view, ops []Op) error {

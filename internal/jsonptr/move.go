@@ -22,7 +22,7 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 		return diag.Errorf(diag.Pos{}, "cannot %s from %s: * names every item, but from needs one value", op.Op, op.From).
 			WithHint("pick one item, by its index or by [key=value]")
 	}
-	if len(source.found) < len(from) {
+	if len(source.found) < len(from) && !source.sealed {
 		if !e.Lax || op.Op != "copy" || !source.lacksOnlyLastKey(from) {
 			return &MissingError{Op: op, Absent: from[:len(source.found)+1]}
 		}
@@ -56,7 +56,7 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 	if op.Op == "move" && len(added) == 0 {
 		return fmt.Errorf("cannot move %s to %s: the list is empty, so the value would be lost", op.From, op.Path)
 	}
-	if len(source.files) == 0 && len(added) == 1 {
+	if len(source.files) == 0 && !source.sealed && len(added) == 1 {
 		e.keepVerb(op, source.found, added[0])
 	}
 	return nil
@@ -64,6 +64,9 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 
 // takeOut removes a value that moves. Its destination counts from the document without it.
 func (e *expansion) takeOut(source *view, op Op, from, path Pointer) error {
+	if source.sealed {
+		return e.doAt(op, from, reseal)
+	}
 	if path.isBelow(from) || path.isBelow(source.found) {
 		parent, _ := get(source.doc, source.found[:max(len(from)-1, 0)])
 		// kustomize lets an item move into the one that takes its index.

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kgen/internal/embedded"
+	"kgen/internal/sops"
 )
 
 // view is a document in which each file on one pointer's way stands decoded in its string's place.
@@ -17,6 +19,8 @@ type view struct {
 	files []openFile // the outermost first
 	found Pointer    // how far the pointer goes, with each list item as its index
 	value any        // what is there
+	// sealed means that the pointer goes on into a keyless build's placeholder for a file.
+	sealed bool
 }
 
 type openFile struct {
@@ -35,6 +39,9 @@ func (p Pointer) open(doc any) (*view, error) {
 		}
 		text, isString := v.value.(string)
 		if !isString || len(v.found) == len(p) || len(v.found) == 0 {
+			return v, nil
+		}
+		if v.sealed = sops.IsPlaceholder(text); v.sealed {
 			return v, nil
 		}
 		file, err := openString(doc, v.found, text)
@@ -69,6 +76,23 @@ func openString(doc any, at Pointer, text string) (openFile, error) {
 	var err error
 	file.File, err = embedded.Open(name, text)
 	return file, err
+}
+
+// reseal is what op amounts to in a sealed view: the file is now another, which cannot be seen either.
+func reseal(v *view, op Op, _ Pointer) ([]Op, error) {
+	if op.Op == "test" {
+		return nil, nil
+	}
+	change, err := json.Marshal(op)
+	value := strconv.Quote(sops.Changed(v.value.(string), change))
+	return []Op{{Op: "replace", Path: v.found.String(), Value: json.RawMessage(value)}}, err
+}
+
+// isKeyOfData reports whether at names a key of a ConfigMap or a Secret, whose value is a string.
+func isKeyOfData(doc any, at Pointer) bool {
+	resource, _ := doc.(map[string]any)
+	return len(at) == 2 && resource["apiVersion"] == "v1" && (resource["kind"] == "Secret" || resource["kind"] == "ConfigMap") &&
+		slices.Contains([]string{"data", "stringData", "binaryData"}, at[0])
 }
 
 func holdsBase64(doc any, at Pointer) bool {

@@ -41,6 +41,15 @@ func IsPlaceholder(value string) bool {
 	return err == nil && placeholderPattern.Match(decoded)
 }
 
+// Changed stands in for what a change would make of the value behind a placeholder.
+func Changed(value string, change []byte) string {
+	changed := placeholder(append([]byte(value), change...))
+	if placeholderPattern.MatchString(value) {
+		return changed
+	}
+	return base64.StdEncoding.EncodeToString([]byte(changed))
+}
+
 // PlaceholderValue stands in for the whole content of an encrypted file. It depends on the
 // ciphertexts alone, so it cannot confirm a guess at a value that was left in the clear.
 func PlaceholderValue(text files.Text) string {
