@@ -55,6 +55,9 @@ func runCheck(s *session, cmd *cli.Context) error {
 	}
 	warnings := make([][]error, len(targets))
 	errs := s.each(targets, func(i int, target string) (err error) {
+		if !slices.Contains(arguments(cmd), target) && workspace.IsComponent(target) {
+			return s.checkUnusedComponent(target)
+		}
 		warnings[i], err = s.check(target, ignored(target))
 		return err
 	})
@@ -82,6 +85,12 @@ func (s *session) check(target string, ignored []string) (warnings []error, err 
 		warnings, faults = resolved.Strictly(warnings)
 	}
 	return warnings, errors.Join(err, rules.Unencrypted(configsOf(b.plan)), faults)
+}
+
+// checkUnusedComponent looks only for secrets in the clear, since all else may depend on an includer.
+func (s *session) checkUnusedComponent(dir string) error {
+	_, plan, _ := s.plan(dir)
+	return rules.Unencrypted(configsOf(plan))
 }
 
 // ignoredRules returns what tells the rules that are off for a target, by --ignore or the settings.

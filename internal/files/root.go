@@ -42,8 +42,7 @@ func (r Root) Inputs(path string) []string {
 	if remote.IsURL(path) || r.Disk.CloneOf(r.Join(path)) != nil {
 		return nil
 	}
-	resolved, _, _ := r.Disk.Resolve(r.Join(path))
-	return []string{r.Join(path), resolved}
+	return []string{r.Join(path), r.Disk.linkTarget(r.Join(path))}
 }
 
 // Locate resolves a file's path, if kustomize would let this kustomization load it.

@@ -63,7 +63,8 @@ func (w *Workspace) reachedWithInputs(ctx context.Context, change *Change, dirs 
 }
 
 // Affected returns what to check after a change: the targets in dir/... that read it, and for a
-// path that none of them reads, the other kustomizations that do. unread are the paths left over.
+// path that none of them reads, the other kustomizations and Components that do. unread are the
+// paths left over.
 func (w *Workspace) Affected(ctx context.Context, dir string, change *Change) (affected, unread []string, err error) {
 	targets, err := w.Targets(dir)
 	if err != nil {
@@ -77,18 +78,20 @@ func (w *Workspace) Affected(ctx context.Context, dir string, change *Change) (a
 	if len(rest.paths) == 0 {
 		return affected, nil, nil
 	}
-	others, inputs := w.reachedWithInputs(ctx, rest, w.others(dir, targets))
+	others, inputs := w.reachedWithInputs(ctx, rest, w.others(dir, targets, rest))
 	return slices.Concat(affected, outermost(others, inputs)), rest.without(inputs).paths, nil
 }
 
 // outermost drops each directory that another one includes, since a base need not build alone.
-// Of those that include one another in a cycle, all stay.
+// A Component is not built, so it stands for none. Of those in a cycle, all stay.
 func outermost(dirs []string, inputs [][]string) (kept []string) {
-	ownFiles := make([]string, len(dirs))
+	ownFiles, isComponent := make([]string, len(dirs)), make([]bool, len(dirs))
 	for i, dir := range dirs {
-		ownFiles[i] = kustomizationFile(output.Resolve(dir))
+		ownFiles[i], isComponent[i] = kustomizationFile(output.Resolve(dir)), IsComponent(dir)
 	}
-	includes := func(outer, inner int) bool { return slices.Contains(inputs[outer], ownFiles[inner]) }
+	includes := func(outer, inner int) bool {
+		return !isComponent[outer] && slices.Contains(inputs[outer], ownFiles[inner])
+	}
 	for i, dir := range dirs {
 		included := false
 		for other := range dirs {

@@ -112,8 +112,9 @@ func (w *Workspace) expand(pattern Pattern) (targets []string, err error) {
 	return targets, nil
 }
 
-// others returns the kustomizations in or below dir that are neither among targets nor excluded.
-func (w *Workspace) others(dir string, targets []string) (found []string) {
+// others returns the kustomizations and Components in or below dir that are neither among targets nor
+// excluded. It enters a hidden folder only for a change in it.
+func (w *Workspace) others(dir string, targets []string, change *Change) (found []string) {
 	top := output.Resolve(dir)
 	isTarget := map[string]bool{}
 	for _, target := range targets {
@@ -123,10 +124,10 @@ func (w *Workspace) others(dir string, targets []string) (found []string) {
 		if err != nil || !entry.IsDir() {
 			return nil //nolint:nilerr // no kustomization can be built from a folder that cannot be read
 		}
-		if path != top && strings.HasPrefix(entry.Name(), ".") {
+		if path != top && strings.HasPrefix(entry.Name(), ".") && !change.Reaches([]string{path}) {
 			return fs.SkipDir
 		}
-		if other, _ := rebase(path, top, dir); !isTarget[other] && !w.isExcluded(path) && canBeTarget(path) {
+		if other, _ := rebase(path, top, dir); !isTarget[other] && !w.isExcluded(path) && HasKustomization(path) && !files.IsPrepared(path) {
 			found = append(found, other)
 		}
 		return nil
@@ -148,12 +149,13 @@ func kustomizationFile(dir string) string {
 
 // canBeTarget is true of a broken kustomization too, so that building it reports the mistake.
 func canBeTarget(dir string) bool {
-	path := kustomizationFile(dir)
-	return path != "" && !files.IsPrepared(dir) && !isComponent(path)
+	return HasKustomization(dir) && !files.IsPrepared(dir) && !IsComponent(dir)
 }
 
-func isComponent(path string) bool {
-	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: filepath.Dir(path)}.LoadYAML(path)
+// IsComponent reports whether dir holds a Component, which has no build of its own.
+func IsComponent(dir string) bool {
+	dir = output.Resolve(dir)
+	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: dir}.LoadYAML(kustomizationFile(dir))
 	var header struct{ Kind string }
 	return err == nil && yaml.Unmarshal(text.Bytes, &header) == nil && header.Kind == types.ComponentKind
 }
