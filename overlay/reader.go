@@ -129,13 +129,13 @@ func (r *Reader) LoadContext(ctx context.Context, target string) (*Tree, error) 
 }
 
 func (r *Reader) locateTarget(target string) (string, error) {
+	// A directory comes first: one below github.com/ reads like a repository.
+	if dir, info, err := r.disk.Resolve(target); err == nil && info.IsDir() {
+		return dir, nil
+	}
 	if remote.IsRepo(target) {
 		return r.disk.Checkout(target)
 	}
-	dir, info, err := r.disk.Resolve(target)
-	if err != nil || !info.IsDir() {
-		return "", diag.Errorf(diag.Pos{}, "%s is not a directory", target).
-			WithHint("name a directory that holds a kustomization.yaml")
-	}
-	return dir, nil
+	return "", diag.Errorf(diag.Pos{}, "%s is not a directory", target).
+		WithHint("name a directory that holds a kustomization.yaml")
 }
