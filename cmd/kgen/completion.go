@@ -32,7 +32,7 @@ func completionScript(app *cli.App, shell string) (string, error) {
 	case "bash":
 		return bashCompletion(app), nil
 	case "zsh":
-		return "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(app), nil
+		return zshPreamble + bashCompletion(app), nil
 	case "fish":
 		return fishCompletion(app)
 	}
@@ -80,6 +80,10 @@ func bashCompletion(app *cli.App) string {
 	}
 	return fmt.Sprintf(bashTemplate, strings.Join(commandNames(app), " "), flagsOf.String(), afterWord.String())
 }
+
+const zshPreamble = `(( $+functions[compdef] )) || { autoload -U +X compinit && compinit -i }
+autoload -U +X bashcompinit && bashcompinit
+`
 
 const bashTemplate = `_kgen() {
   local word="${COMP_WORDS[COMP_CWORD]}" words=
