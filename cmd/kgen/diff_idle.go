@@ -52,7 +52,7 @@ func entriesOf(step *trace.Step) (field string, entries []any) {
 	case step.Patch != nil && !step.Patch.HitsConfig:
 		return "patches", []any{patchEntry(step.Patch.Patch)}
 	case step.Patch == nil && c != nil && c.Builtin() && len(c.Patches)+len(c.Replacements) == 0:
-		return "transformers", []any{map[string]any(withSecretsWrapped(c.Value))}
+		return "transformers", []any{withSecretsWrapped(c.Value)}
 	case step.Patch != nil || c != nil:
 		return "", nil
 	}
