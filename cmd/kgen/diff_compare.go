@@ -21,11 +21,22 @@ func (s *session) compare(before, after *built, ignore []jsonptr.Field) []diff.D
 			maps.Copy(secretKeys, b.Trace.SecretKeys)
 		}
 	}
-	if before != nil && after != nil {
-		sides[0].Configs = append(sides[0].Configs, idleSteps(before.Trace))
-		sides[1].Configs = append(sides[1].Configs, idleSteps(after.Trace))
+	options := diff.Options{Ignore: ignore, SecretKey: func(key string) bool { return secretKeys[key] }}
+	differences := diff.Compare(sides[0], sides[1], options)
+	if before == nil || after == nil || !before.Trace.Incomplete[before.Trace.Root] || !after.Trace.Incomplete[after.Trace.Root] {
+		return differences
 	}
-	return diff.Compare(sides[0], sides[1], diff.Options{Ignore: ignore, SecretKey: func(key string) bool { return secretKeys[key] }})
+	compareSteps := func(all bool) []diff.Difference {
+		stepsOf := func(b *built) diff.Build { return diff.Build{Configs: []diff.Resource{unseenSteps(b.Trace, all)}} }
+		return diff.Compare(stepsOf(before), stepsOf(after), options)
+	}
+	if differences = append(differences, compareSteps(false)...); len(differences) > 0 {
+		return differences
+	}
+	if len(ignore) > 0 && len(diff.Compare(sides[0], sides[1], diff.Options{})) > 0 {
+		return nil // the steps would only repeat what is ignored
+	}
+	return compareSteps(true)
 }
 
 func sideOf(build *trace.Build, onBothSides map[pulledChart]bool) (side diff.Build) {

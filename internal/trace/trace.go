@@ -32,6 +32,8 @@ type Build struct {
 	NotRun []*resolved.Config
 	// Incomplete marks the visits that may lack resources for that reason.
 	Incomplete map[*resolved.Visit]bool
+	// Unmerged are the resources that found none to merge into or replace in such a visit.
+	Unmerged []*History
 	// SecretKeys are keys of Secrets that seem to be lines of a value.
 	SecretKeys map[string]bool
 }

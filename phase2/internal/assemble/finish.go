@@ -64,7 +64,7 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 		}
 	}
 	if w.trace != nil {
-		w.trace.Resources, w.trace.Local = traced(items), traced(local)
+		w.trace.Resources, w.trace.Local, w.trace.Unmerged = traced(items), traced(local), w.joiner.Unmerged
 		for _, item := range set.Deleted {
 			w.trace.Deleted = append(w.trace.Deleted, &trace.Resource{History: item.History, IDs: idsOf(item)})
 		}

@@ -41,6 +41,7 @@ func (j *Joiner) Absorb(v *resolved.Visit, set *resset.Set, all []Generated) (wa
 func (j *Joiner) GiveUp(v *resolved.Visit, set *resset.Set, waiting []Generated) {
 	for _, g := range waiting {
 		id := g.Item.ID()
+		j.Unmerged = append(j.Unmerged, g.Item.History)
 		problem := resset.WithItems(g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id), set.NearMatches(id)).
 			WithHint("correct its name or namespace, or remove its behavior to create it")
 		j.log.Missed(v, diag.At(g.By.Pos, g.By.Visit.Locate(problem)))
@@ -57,6 +58,11 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 	matches := set.EverWithID(item.Current())
 	if g.changesAnother() {
 		matches = meantBy(set, item.Current())
+	}
+	if g.changesAnother() && len(matches) == 0 && item.Current().Name != item.Original().Name { // it waited, and got its layer's prefix
+		written := item.Current()
+		written.Name = item.Original().Name
+		matches = meantBy(set, written)
 	}
 	switch {
 	case !g.changesAnother() && len(matches) > 0:

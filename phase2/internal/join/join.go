@@ -17,6 +17,7 @@ import (
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
+	"kgen/internal/trace"
 	"kgen/phase2/internal/generate"
 	"kgen/phase2/internal/report"
 	"kgen/phase2/internal/resset"
@@ -24,6 +25,9 @@ import (
 
 // Joiner joins the resources of one build. What goes wrong goes to its log.
 type Joiner struct {
+	// Unmerged are the histories of the resources that found none to merge into or replace.
+	Unmerged []*trace.History
+
 	log       *report.Log
 	ownSchema bool // the build has an openapi
 	rules     map[*layer.Layer][]schema.Rule

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -65,6 +66,7 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 	case removals.forbid(next):
 		set.Deleted = append(set.Deleted, next)
 	case mustExist(e):
+		j.Unmerged = append(j.Unmerged, next.History)
 		lenient := map[kfile.Behavior]kfile.Behavior{kfile.Merge: kfile.Upsert, kfile.Replace: kfile.Override}[e.Behavior]
 		j.log.Missed(v, diag.Errorf(e.Pos, "cannot %s %s: no such resource is there yet", e.Behavior, id).
 			WithNote("%s: defines it", next.Pos).
@@ -86,18 +88,27 @@ func (j *Joiner) Settle(v *resolved.Visit, set *resset.Set) {
 		matches := set.WithID(renamed.Current())
 		for i := 1; i < len(matches); i++ {
 			held, next := matches[0], matches[i]
-			var behavior kfile.Behavior
-			if next.Entry != nil && slices.ContainsFunc(v.Layer.Resources, func(e layer.Entry) bool { return e.Entry == next.Entry.Entry }) {
-				behavior = next.Entry.Behavior
-			}
 			set.Remove(next)
-			if outcome := v.Layer.Policy.Outcome(next.Current().Kind, behavior); outcome != kfile.Fail {
+			if outcome := outcomeOfRename(v, next); outcome != kfile.Fail {
 				j.log.Problem(v, j.unite(v, set, held, next, outcome))
 			} else {
 				j.log.Problem(v, collisionByRename(renamed.RenamedBy, held, next))
 			}
 		}
 	}
+}
+
+// outcomeOfRename lets a Component's includer decide where the Component has no rule of its own.
+func outcomeOfRename(v *resolved.Visit, next *resset.Item) kfile.Behavior {
+	var behavior kfile.Behavior
+	if next.Entry != nil && slices.ContainsFunc(v.Layer.Resources, func(e layer.Entry) bool { return e.Entry == next.Entry.Entry }) {
+		behavior = next.Entry.Behavior
+	}
+	kind, own := next.Current().Kind, v.Layer.File.OnCollision.Over(kfile.Policy{})
+	if v.Includer() != v && cmp.Or(own.ForKind(kind), behavior, own.Default) == "" {
+		return outcomeOfRename(v.Parent, next)
+	}
+	return v.Layer.Policy.Outcome(kind, behavior)
 }
 
 // unite merges next into held, or puts it in its place.

@@ -8,24 +8,17 @@ import (
 
 	"kgen/cmd/kgen/internal/diff"
 	"kgen/internal/layer"
+	"kgen/internal/resolved"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 )
 
-// idleSteps returns, in the form of a config, the steps that changed nothing where resources are
-// missing. They may be meant for what a chart or a plugin would have made.
-func idleSteps(build *trace.Build) diff.Resource {
-	const name = "idle steps"
+// unseenSteps returns, in the form of a config, what a build may have done to the resources that it
+// lacks. Unless all is set, it leaves out the steps that changed a resource, since they show there.
+func unseenSteps(build *trace.Build, all bool) diff.Resource {
+	const name = "steps"
 	content := map[string]any{"kind": "Kustomization", "metadata": map[string]any{"name": name}}
-	busy := map[*trace.Step]bool{}
-	for _, r := range slices.Concat(build.Resources, build.Local, build.Deleted) {
-		markSteps(busy, r.History)
-	}
-	for _, step := range build.Steps {
-		if busy[step] || !build.Incomplete[step.Visit] {
-			continue
-		}
-		field, entries := entriesOf(step)
+	add := func(field string, entries ...any) {
 		for _, entry := range entries {
 			listed, _ := content[field].([]any)
 			if !slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(entry, other) }) {
@@ -33,16 +26,55 @@ func idleSteps(build *trace.Build) diff.Resource {
 			}
 		}
 	}
+	shown := map[*trace.Step]bool{}
+	for _, r := range slices.Concat(build.Resources, build.Local, build.Deleted) {
+		markSteps(shown, r.History)
+	}
+	for _, step := range build.Steps {
+		if !build.Incomplete[step.Visit.Includer()] || shown[step] && !all {
+			continue
+		}
+		field, entries := entriesOf(step)
+		add(field, entries...)
+		if all {
+			add("replacements", replacementsOf(step)...)
+		}
+	}
+	for _, history := range build.Unmerged {
+		add("merges", withSecretsWrapped(history.Latest()))
+	}
+	for _, r := range build.Local {
+		if all && content["replacements"] != nil { // it may be a source
+			add("localConfigs", withSecretsWrapped(r.Value))
+		}
+	}
 	return diff.Resource{Content: content, Names: []string{name}}
 }
 
-func markSteps(busy map[*trace.Step]bool, history *trace.History) {
+func replacementsOf(step *trace.Step) (entries []any) {
+	var all []resolved.Replacement
+	if step.Config != nil && step.Patch == nil {
+		all = step.Config.Replacements
+	} else if step.Action == "replacements" {
+		all = step.Visit.Replacements
+	}
+	for _, r := range all {
+		entry := decoded(r.Replacement.Replacement).(map[string]any)
+		if r.SourceValue != nil { // it may be for a Secret
+			entry["sourceValue"] = diff.Secret{Value: *r.SourceValue}
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func markSteps(marked map[*trace.Step]bool, history *trace.History) {
 	if history == nil {
 		return
 	}
 	for _, revision := range history.Revisions {
-		busy[revision.Step] = true
-		markSteps(busy, revision.Joined)
+		marked[revision.Step] = true
+		markSteps(marked, revision.Joined)
 	}
 }
 
