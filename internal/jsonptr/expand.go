@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"kgen/internal/diag"
+	"kgen/internal/sops"
 )
 
 // expansion works out the plain operations that one operation amounts to, applying them as it goes.
@@ -108,6 +109,9 @@ func test(v *view, op Op, path Pointer) ([]Op, error) {
 		actual = nil // as in kustomize
 	} else if len(v.found) < len(path) {
 		return nil, &MissingError{Op: op, Absent: path[:len(v.found)+1]}
+	}
+	if text, _ := actual.(string); sops.IsPlaceholder(text) { // only the real build can tell
+		return nil, nil
 	}
 	if want, err := Decode(op.Value); err != nil || !equal(actual, want) {
 		return nil, fmt.Errorf("the test of %s failed", op.Path)

@@ -40,6 +40,7 @@ func withoutScope(id resid.ResId) resid.ResId {
 func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement) (err error) {
 	defer diag.Recover(r.Pos, &err)
 	var sources []*resset.Item
+	applied, copiesPlaceholder := r.Replacement.Replacement, false
 	if r.Source != nil {
 		if sources = sourcesOf(set, r.Source.ResId); len(sources) == 0 {
 			pos := r.Pos
@@ -58,6 +59,9 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 		if field == nil && w.log.Incomplete[step.Visit.Includer()] && !w.recipe.root.Preview {
 			w.log.Missed(step.Visit, diag.Errorf(r.Pos, "the replacement's source, %s, has no field %s", sources[0].ID(), r.Source.FieldPath))
 			return nil
+		}
+		if copiesPlaceholder = isPlaceholder(field); copiesPlaceholder {
+			applied = copyingWhole(applied)
 		}
 		step.Detail = "from " + sources[0].ID().String() + " " + r.Source.FieldPath
 		if isSecret(sources[0], field) {
@@ -78,18 +82,25 @@ func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement
 		nodes = append(nodes, &item.RNode)
 	}
 	changed := w.watchChanges(targets)
-	if _, err := (replacement.Filter{Replacements: []types.Replacement{r.Replacement.Replacement}}).Filter(nodes); err != nil {
+	if _, err := (replacement.Filter{Replacements: []types.Replacement{applied}}).Filter(nodes); err != nil {
+		if aimsIntoPlaceholder(applied, targets) {
+			w.log.Warn(diag.Errorf(r.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
+			return nil
+		}
 		problem := diag.Errorf(r.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct its field paths, or give the target `options: {create: true}`")
 		return resset.WithItems(problem, slices.Concat(sources, targets))
 	}
 	if r.Source != nil && !slices.Contains([]string{"metadata.name", "metadata.namespace"}, r.Source.FieldPath) {
 		w.joiner.NoteCopy(sources, changed(), r.Pos)
-		if len(targets) > 0 {
+		if len(targets) > 0 || r.Feed != nil {
 			w.joiner.NoteSource(sources[0], r.Replacement)
 		}
 	}
 	copiesSecret := step.IsSecret != nil || r.Source != nil && sources[0].Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
 	for _, item := range targets {
+		if copiesPlaceholder {
+			keepPlaceholdersText(item.YNode())
+		}
 		before := item.ID()
 		set.Changed(item, step, nil)
 		if copiesSecret {
