@@ -95,10 +95,25 @@ func FuzzManifest(f *testing.F) {
 	})
 }
 
-func TestCounterpartIsNoItemThatMoved(t *testing.T) {
-	lists := written(t, "a.yaml", "{now: [{name: b, v: 2}, {name: c}], was: [{name: a}, {name: b, v: 1}]}")
-	now, was := lists["now"].(List), lists["was"].(List)
-	if got := []int{Counterpart(now, 0, was), Counterpart(now, 1, was)}; !cmp.Equal(got, []int{1, -1}) {
-		t.Errorf("got %v, want [1 -1]", got)
+func TestCounterpart(t *testing.T) {
+	for _, c := range []struct {
+		name, was, now string
+		want           []int
+	}{
+		{"moved", "[{name: a}, {name: b, v: 1}]", "[{name: b, v: 2}, {name: c}]", []int{1, -1}},
+		{"renamed", "[{name: a, v: 1}]", "[{name: b, v: 1}]", []int{0}},
+		{"swapped for another", "[{name: a, v: 1}]", "[{name: b, v: 2}]", []int{-1}},
+		{"changed", "[a, b, c]", "[a, x, c]", []int{0, 1, 2}},
+		{"a repeat in front", "[-s, a, -s, b]", "[-s, c, -s, a, -s, b]", []int{-1, -1, 0, 1, 2, 3}},
+		{"a repeat at the end", "[-s, a]", "[-s, a, -s, c]", []int{0, 1, -1, -1}},
+	} {
+		lists := written(t, "a.yaml", "{was: "+c.was+", now: "+c.now+"}")
+		var got []int
+		for i := range lists["now"].(List) {
+			got = append(got, Counterpart(lists["now"].(List), i, lists["was"].(List)))
+		}
+		if !cmp.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
+		}
 	}
 }
