@@ -10,7 +10,9 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
+	"kgen/internal/layer"
 	"kgen/internal/merge"
+	"kgen/internal/schema"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 )
@@ -70,7 +72,7 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 	gone := slices.IndexFunc(before, func(item any) bool { return named(after, value.Text(item, "name")) == nil })
 	if len(after) == 0 || !isReplaced && gone >= 0 && named(given, "") != nil && named(before, "") == nil {
 		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
-			WithHint("give each item the field that tells which one it changes, such as name")}
+			WithHint("give each item the field that tells which one it changes: %s", mergeKeyOf(id, at))}
 	}
 	if isReplaced {
 		return p.lossByReplacement(at, before, given)
@@ -81,6 +83,21 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 		}
 	}
 	return findings
+}
+
+func mergeKeyOf(id layer.ID, list jsonptr.Pointer) string {
+	shape := schema.Sources{}.For(id.APIVersion, id.Kind)
+	for _, step := range list {
+		if step == "*" {
+			shape = shape.Items()
+		} else {
+			shape = shape.Field(step)
+		}
+	}
+	if keys, _ := shape.List(); len(keys.Keys) > 0 {
+		return keys.Keys[0]
+	}
+	return "the one that your openapi names"
 }
 
 func (p mergedPatch) lossByReplacement(at jsonptr.Pointer, before, given value.List) []*diag.Error {
