@@ -104,7 +104,7 @@ func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, err
 }
 
 // citedInput is how the YAML and JSON parsers inside Helm quote what a template rendered.
-var citedInput = regexp.MustCompile("(unknown anchor|anchor|invalid map key:|unsupported map key[^:]*:|cannot (?:unmarshal|decode) !!\\w+) ['`\"m\\[].*")
+var citedInput = regexp.MustCompile("(unknown anchor|anchor|cannot parse template|invalid map key:|unsupported map key[^:]*:|cannot (?:unmarshal|decode) !!\\w+) ['`\"m\\[].*")
 
 // respeltNumber is how a schema's error and a template print a large number.
 var respeltNumber = regexp.MustCompile(`\b\d{1,3}(,\d{3})+\b|\d\.\d+\pZ?(e\+\d+|×\pZ?10\pN+)`)

@@ -10,6 +10,7 @@ func TestWithoutValues(t *testing.T) {
 	given := []files.Text{{Bytes: []byte(`db: {password: hunter22, enabled: true, other: "it's \"x\"", pin: 12345678}`)}}
 	for stderr, want := range map[string]string{
 		"Error: hunter22 is weak: true\n":                    "Error: *** is weak: true\n",
+		`Error: cannot parse template "{{x}}": function "x"`: "Error: cannot parse template ***",
 		"password: rendered\nError: bad\n":                   "Error: bad\n",
 		"Error: bad\nUse --debug flag to render out YAML\n":  "Error: bad\n",
 		"Error: yaml: unknown anchor 'derived' referenced\n": "Error: yaml: unknown anchor ***\n",
