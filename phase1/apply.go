@@ -79,8 +79,11 @@ func (r *resolver) jsonPatch(c *config, p *layer.Patch, writer *layer.Layer) err
 		plain, err := patcher.Apply(op)
 		if err != nil {
 			problem := p.Failed(i, c.id(), err).WithNote("%s: declares the config", c.pos())
-			if field, _, _ := strings.Cut(strings.TrimPrefix(op.Path, "/"), "/"); c.chart != nil && slices.Contains(valuesFields[1:], field) && op.Op != "add" {
+			field, _, _ := strings.Cut(strings.TrimPrefix(op.Path, "/"), "/")
+			if c.chart != nil && slices.Contains(valuesFields[1:], field) && op.Op != "add" {
 				problem.Hint = valuesAreInline
+			} else if c.chart != nil && field == valuesInline && strings.HasSuffix(op.Path, "/-") {
+				problem.Hint = "valuesInline lacks what comes with the chart itself, so give the whole list"
 			}
 			return problem
 		}

@@ -77,7 +77,7 @@ func (r *resolver) declareCharts(v *resolved.Visit, lower []*config) (added []*c
 		e := chartEntry{v.Layer, i}
 		r.useValuesFiles(e.written())
 		switch {
-		case r.overrideCharts(v, e, lower, !componentsName(v.Layer, e.spec().Name)):
+		case r.overrideCharts(v, e, lower, !componentsBring(v.Layer, e.spec().Name)):
 		case !e.hasOwnChart():
 			waiting = append(waiting, e)
 		default:
@@ -87,15 +87,17 @@ func (r *resolver) declareCharts(v *resolved.Visit, lower []*config) (added []*c
 	return added, waiting
 }
 
-// componentsName reports whether one of a layer's Components has an entry for a chart.
-func componentsName(l *layer.Layer, chart string) bool {
+// componentsBring reports whether one of a layer's Components has an entry that could declare a chart.
+func componentsBring(l *layer.Layer, chart string) bool {
 	for _, component := range l.Components {
 		if component.Layer == nil {
 			continue
 		}
 		for below := range component.Layer.Below() {
-			if slices.ContainsFunc(below.File.Plain.HelmCharts, func(c types.HelmChart) bool { return c.Name == chart }) {
-				return true
+			for i, entry := range below.File.Plain.HelmCharts {
+				if entry.Name == chart && (chartEntry{below, i}).hasOwnChart() {
+					return true
+				}
 			}
 		}
 	}

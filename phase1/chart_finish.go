@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
 )
@@ -117,7 +118,7 @@ func (r *resolver) chooseChartHome(c *config, chart *resolved.Chart) {
 			repo, otherRepos[chart.ChartHome] = now, true
 			chart.Home, chart.ChartHome = rev.writer.Root, homeForRepo(own.ChartHome, repo)
 		}
-		if rev.isEntry && !otherRepos[own.ChartHome] && rev.writer.Has(own.Dir()) {
+		if rev.isEntry && !otherRepos[own.ChartHome] && rev.writer.Has(own.Dir()) && !pullsAnother(rev.writer, &own) {
 			chart.Home, chart.ChartHome = rev.writer.Root, own.ChartHome
 		}
 	}
@@ -126,6 +127,14 @@ func (r *resolver) chooseChartHome(c *config, chart *resolved.Chart) {
 		r.warn(diag.Errorf(version.Pos, "version %s has no effect: the chart %q has no repo, and its local copy is another version", chart.Version, chart.Name).
 			WithHint("add a repo, or put that version in this kustomization's charts folder"))
 	}
+}
+
+// pullsAnother reports whether one of a layer's entries pulls another repo's chart into a chart's folder.
+func pullsAnother(l *layer.Layer, chart *resolved.Chart) bool {
+	return slices.ContainsFunc(l.File.Plain.HelmCharts, func(entry types.HelmChart) bool {
+		other := resolved.Chart{HelmGlobals: helmGlobals(l), HelmChart: entry}
+		return other.Repo != "" && other.Repo != chart.Repo && other.Dir() == chart.Dir()
+	})
 }
 
 func homeForRepo(home, repo string) string {

@@ -151,6 +151,17 @@ func settleChart(before, after value.Map) (value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	return settleMetadata(before, settled)
+}
+
+// settleMetadata keeps a change to a chart's metadata, which Helm never sees, from doing nothing.
+func settleMetadata(before, settled value.Map) (value.Map, error) {
+	if namespace := value.Get(settled, "metadata", "namespace"); namespace != nil {
+		settled = value.With(value.With(settled, nil, "metadata", "namespace"), namespace, "namespace")
+	}
+	if name := value.Text(settled, "metadata", "name"); name != chartName(before) && name != chartName(settled) && name != "" {
+		return nil, diag.Errorf(value.Pos(value.Get(settled, "metadata", "name")), "a chart is named after its release").WithHint("change /releaseName instead")
+	}
 	if chartName(settled) != chartName(before) {
 		name := settled["releaseName"]
 		if name == nil {
