@@ -56,7 +56,8 @@ func (d *diamond) join(e layer.Entry, side []*config, warn func(*diag.Error)) []
 			}
 		}
 		for i, twin := range earlier {
-			if twin.deleted() != later.deleted() && reasons[i].Hint != "" && d.layer.AsksToJoin(e, "Secret") {
+			mayMeet := reasons[i].Hint != "" || resolved.SameNamesInTheEnd(twin.visit, later.visit)
+			if twin.deleted() != later.deleted() && mayMeet && d.layer.Policy.Outcome("Secret", e.Behavior) != kfile.Fail {
 				warn(diag.Errorf(e.Pos, "one side deletes %s, but the other's copy stays: %s", later.id(), reasons[i].Reason).
 					WithHint("delete it in both sides, or in this kustomization"))
 			}
@@ -104,9 +105,13 @@ func (d *diamond) whyApart(e layer.Entry, a, b *config) *resolved.Apart {
 		return nil
 	}
 	if field := differingName(a, b); field != "" {
+		how := "where the config is declared, annotate it"
+		if a.chart != nil { // an entry of helmCharts has no annotations
+			how = "where the chart is declared, add a patch that annotates its " + kust.HelmGenerator
+		}
 		return &resolved.Apart{
 			Reason: fmt.Sprintf("they differ in %s, which may name the output", field),
-			Hint:   fmt.Sprintf("where the config is declared, annotate it with `%s`, listing the fields that do; \"\" means none", namesAnnotation),
+			Hint:   fmt.Sprintf("%s with `%s`, listing the fields that do; \"\" means none", how, namesAnnotation),
 		}
 	}
 	return nil
@@ -122,8 +127,11 @@ func share(a, b *config, warn func(*diag.Error)) {
 	for common < len(b.history) && made[b.history[common].change] {
 		common++
 	}
-	base, theirs := b.history[common-1].value, b.history[common:]
 	differ := a.deleted() != b.deleted() || !sameMeaning(a.value(), b.value())
+	if differ && common == len(a.history) && common == len(b.history) { // the same changes, in another order
+		common = 1
+	}
+	base, theirs := b.history[common-1].value, b.history[common:]
 
 	merged := a.value()
 	switch {
@@ -146,6 +154,7 @@ func share(a, b *config, warn func(*diag.Error)) {
 			a.history = append(a.history, revision{rev.change, merged})
 		}
 	}
+	a.history[len(a.history)-1].value = merged
 	a.exchanged = a.exchanged || b.exchanged || differ
 	for _, follower := range append(b.followers, b) {
 		follower.leader = a

@@ -36,6 +36,22 @@ func SameNames(a, b *Visit) (same, certain bool) {
 	return first == second, certain
 }
 
+// SameNamesInTheEnd reports whether only their namespaces tell such resources apart, and a layer
+// at or above the meeting gives them one.
+func SameNamesInTheEnd(a, b *Visit) bool {
+	sideA, sideB, meet := Sides(a, b)
+	if sideA == nil || sideB == nil {
+		return false
+	}
+	first, second := namingBetween(a, meet), namingBetween(b, meet)
+	for v := meet; v != nil; v = v.Parent {
+		first.pass(v)
+		second.pass(v)
+	}
+	first.unknown, second.unknown = false, false
+	return first == second
+}
+
 func namingBetween(v, top *Visit) (n naming) {
 	for ; v.Parent != top; v = v.Parent {
 		if v.Layer.IsComponent() && renames(v.Parent.Components) {
