@@ -16,8 +16,8 @@ func (r *resolver) declareConfigs(v *resolved.Visit, lower *configIndex) (added 
 		declared := map[layer.ID]diag.Pos{}
 		for _, e := range v.Layer.Configs[role] {
 			configs, err := r.readConfigs(v, e)
-			if r.check(v, err) && len(configs) == 0 && role == layer.Generator && e.Layer == nil && !e.Inline {
-				r.warnOfEmptyFile(e.Text, lower.all)
+			if r.check(v, err) && role == layer.Generator {
+				r.warnOfEmptyEntry(e, lower.all)
 			}
 			for _, c := range configs {
 				c.role = role

@@ -35,6 +35,11 @@ func (r *resolver) reportNearMisses() {
 	if r.unseen {
 		r.usePathsOfMisses()
 	}
+	for _, idle := range r.idleTargets {
+		if !r.usedTargets[idle.key] {
+			r.warn(idle.warning)
+		}
+	}
 	configs := slices.DeleteFunc(slices.Clone(r.declared), func(c *config) bool { return c.leader != nil })
 	byKind := map[string][]*config{}
 	for _, c := range configs {
@@ -115,26 +120,46 @@ func (r *resolver) warnOfMisspeltNames(configs []*config) {
 	}
 }
 
-// warnOfIdleTarget finds a replacement's target that seems meant for a config, and selects none.
-func (r *resolver) warnOfIdleTarget(v *resolved.Visit, pos diag.Pos, target *types.Selector, configs []*config) {
+// idleTarget is a replacement's target that seems meant for a config, and selects none.
+type idleTarget struct {
+	key     targetKey
+	warning *diag.Error
+}
+
+// targetKey is the same in each visit of a Component, whose target may be for only one of its apps.
+type targetKey struct {
+	pos      diag.Pos
+	selector types.Selector
+}
+
+func (r *resolver) noteIdleTarget(v *resolved.Visit, pos diag.Pos, written *types.TargetSelector, configs []*config) {
 	var near []*config
-	why := "it selects none of that kind"
+	target, why := written.Select, "it selects none of that kind"
+	key := targetKey{pos, *target}
 	for _, c := range configs {
 		fits, _ := selects(target, c) // phase two reports a broken selector
 		switch {
 		case c.deleted() && target.Kind == c.id().Kind, fits && spellsKind(target, c.id()):
+			r.usedTargets[key] = v.Layer.IsComponent()
 			return
-		case c.deleted() || isKubernetesKind(c.id()) || target.Kind == "":
-		case target.Kind == c.id().Kind && !v.Layer.IsComponent(): // a Component's may be for another app
+		case c.deleted() || isKubernetesKind(c.id()):
+		case target.Kind == "" && !slices.ContainsFunc(written.FieldPaths, c.hasOwnField): // it is for the generator's output
+		case target.Kind == c.id().Kind:
 			near = append(near, c)
 		case nearlySelects(target, nil, c) != "":
 			near, why = append(near, c), nearlySelects(target, nil, c)
 		}
 	}
 	if len(near) > 0 && len(r.resourcesSeenBy(v, target.Kind)) == 0 {
-		r.warn(listConfigs(diag.Errorf(pos, "the replacement's target reaches no config: %s", why), near).
-			WithHint("give it the config's kind, spelt out, and its name"))
+		r.idleTargets = append(r.idleTargets, idleTarget{key, listConfigs(diag.Errorf(pos, "the replacement's target reaches no config: %s", why), near).
+			WithHint("give it the config's kind, spelt out, and its name")})
 	}
+}
+
+// hasOwnField reports whether a replacement's path names a field that the config has, and not every resource.
+func (c *config) hasOwnField(path string) bool {
+	steps := strings.Split(path, ".")
+	return steps[0] != "metadata" && !isID(steps) && value.Get(c.value(), steps...) != nil
 }
 
 // nearlySelects says why a target that lacks a config's literal kind seems meant for it, or "".

@@ -23,7 +23,7 @@ func (r *resolver) replace(v *resolved.Visit, replacements []layer.Replacement, 
 	for i, written := range replacements {
 		next := resolved.Replacement{Replacement: written}
 		for _, target := range written.Targets {
-			r.warnOfIdleTarget(v, written.Pos, target.Select, configs)
+			r.noteIdleTarget(v, written.Pos, target, configs)
 		}
 		if targeted := slices.DeleteFunc(slices.Clone(configs), func(c *config) bool { return len(targetsFor(written, c)) == 0 }); len(targeted) > 0 {
 			from := source{node: yaml.NewScalarRNode("")}

@@ -83,6 +83,9 @@ type resolver struct {
 	hits     map[*layer.Patch]bool
 	unseen   bool
 	inFiles  map[*layer.Layer]map[string][]layer.ID // the resources in and below a layer, by kind
+
+	idleTargets []idleTarget
+	usedTargets map[targetKey]bool
 }
 
 func resolveOnce(tree *overlay.Tree, build BuildConfigs, learned *learned) *resolver {
@@ -91,6 +94,7 @@ func resolveOnce(tree *overlay.Tree, build BuildConfigs, learned *learned) *reso
 		root:    &resolved.Visit{Layer: tree.Root},
 		plan:    &Plan{Inputs: slices.Clone(tree.Inputs), Warnings: slices.Clone(tree.Warnings)},
 		numbers: map[*resolved.Visit]int{}, hits: map[*layer.Patch]bool{}, inFiles: map[*layer.Layer]map[string][]layer.ID{},
+		usedTargets: map[targetKey]bool{},
 	}
 	r.assign(r.visit(r.root, nil))
 	r.reportNearMisses()

@@ -111,6 +111,17 @@ func (r *resolver) warnOfEmptyFile(file files.Text, configs []*config) {
 	}
 }
 
+// warnOfEmptyEntry takes a file of configs, or a directory of such files.
+func (r *resolver) warnOfEmptyEntry(e layer.Entry, configs []*config) {
+	if e.Layer != nil {
+		for _, inner := range e.Layer.Resources {
+			r.warnOfEmptyEntry(inner, configs)
+		}
+	} else if docs, _ := e.Documents(); len(docs) == 0 && !e.Inline {
+		r.warnOfEmptyFile(e.Text, configs)
+	}
+}
+
 func (r *resolver) warnOfEmptyPatch(p *layer.Patch, configs []*config) {
 	if len(p.Docs)+len(p.Ops) == 0 && p.Text.Start.File != p.Pos.File {
 		r.warnOfEmptyFile(p.Text, configs)

@@ -36,7 +36,14 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 	if late < 0 {
 		return append(steps, first...)
 	}
-	return slices.Concat(steps[:late], first, steps[late:], again)
+	all := slices.Concat(steps[:late], first, steps[late:late+1])
+	for _, s := range steps[late+1:] {
+		if _, replaces := s.transformer.(replacements); replaces { // a transformer may have given the name that it asks for
+			all = append(all, again...)
+		}
+		all = append(all, s)
+	}
+	return append(all, again...)
 }
 
 func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
