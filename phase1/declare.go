@@ -3,64 +3,112 @@ package phase1
 import (
 	"errors"
 
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/phase1/internal/config"
+	"kgen/phase1/internal/nearmiss"
 )
 
-// declareConfigs reads a layer's configs, and returns those that do not override a lower one.
-func (r *resolver) declareConfigs(v *resolved.Visit, lower *configIndex) (added []*config) {
+// declare reads a layer's configs, and returns those that do not override a lower one.
+func (p *pass) declare(v *resolved.Visit, lower []*config.Config) (own []*config.Config) {
+	reach := &config.Reach{All: lower}
 	for _, role := range layer.Roles {
-		declared := map[layer.ID]diag.Pos{}
+		seen := map[layer.ID]diag.Pos{}
 		for _, e := range v.Layer.Configs[role] {
-			configs, err := r.readConfigs(v, e)
-			if r.check(v, err) && role == layer.Generator {
-				r.warnOfEmptyEntry(e, lower.all)
+			configs, err := p.read(v, e)
+			if p.check(v, err) && role == layer.Generator {
+				p.record.Entries = append(p.record.Entries, nearmiss.Entry{Entry: e, Reach: lower})
 			}
 			for _, c := range configs {
-				c.role = role
-				if first, twice := declared[c.id().Key()]; twice {
-					r.check(v, diag.Errorf(c.pos(), "the %s %s is declared twice in one kustomization", role, c.id()).
+				c.Role = role
+				if first, twice := seen[c.ID().Key()]; twice {
+					p.check(v, diag.Errorf(c.Pos(), "the %s %s is declared twice in one kustomization", role, c.ID()).
 						WithNote("%s: also declared here", first).WithHint("rename one, or turn the second into a patch"))
 					continue
 				}
-				declared[c.id().Key()] = c.pos()
-				if overrode, err := r.redeclare(c, lower); r.check(v, err) && !overrode {
-					added = append(added, c)
+				seen[c.ID().Key()] = c.Pos()
+				declared, err := config.Declare(c, reach)
+				p.warn(declared.Warnings...)
+				if p.check(v, err) && declared.Own != nil {
+					own = append(own, declared.Own)
+					record := nearmiss.Declaration{Declared: declared, Reach: lower, Lookalikes: reach.Lookalikes(c)}
+					p.record.Declarations = append(p.record.Declarations, record)
 				}
 			}
 		}
 	}
-	r.declared = append(r.declared, added...)
-	return added
+	return own
 }
 
-func (r *resolver) readConfigs(v *resolved.Visit, e layer.Entry) (configs []*config, err error) {
+// read returns the configs of an entry. With an error, it still has the sound ones.
+func (p *pass) read(v *resolved.Visit, e layer.Entry) (configs []*config.Config, err error) {
 	if e.Layer != nil {
-		return r.readDirectory(v, e)
+		return p.readDirectory(v, e)
 	}
 	docs, err := e.Documents()
 	for _, doc := range docs {
-		written, problem := readWritten(v, doc)
+		written, problem := config.Read(v.Layer, doc)
 		if problem == nil {
-			configs = append(configs, newConfig(v, e, doc.Pos(), written))
+			configs = append(configs, config.New(v, e, config.Change{Pos: doc.Pos(), Writer: v.Layer}, written))
 		}
 		err = errors.Join(err, problem)
 	}
 	return configs, err
 }
 
-// readWritten reads a config, or a patch of one.
-func readWritten(v *resolved.Visit, doc files.Document) (value.Map, error) {
-	written, err := value.OfDocument(v.Layer.Root, doc.Node, doc)
+// readDirectory returns the configs of a directory, inside which they are ordinary resources.
+func (p *pass) readDirectory(v *resolved.Visit, e layer.Entry) ([]*config.Config, error) {
+	built := p.known.directory(place{p.numbers[v], e.Pos, e.Path}, e)
+	p.plan.Inputs = append(p.plan.Inputs, built.Inputs...)
+	p.warn(built.Warnings...)
+	if errors.Is(built.err, ErrNeedsPlugin) {
+		p.goWithout(v, diag.Errorf(e.Pos, "cannot see the configs inside %s: a plugin must run to make them", e.Path).
+			WithHint("kgen build runs that plugin first"))
+		return nil, nil
+	}
+	record := nearmiss.Directory{Layer: e.Layer, Steps: built.Steps}
+	problems := []error{built.err}
+	for _, made := range built.configs {
+		c, err := builtConfig(v, e, made, built.Histories[made])
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		record.Configs = append(record.Configs, c)
+		record.Histories = append(record.Histories, built.Histories[made])
+	}
+	p.record.Directories = append(p.record.Directories, record)
+	return record.Configs, errors.Join(problems...)
+}
+
+// builtConfig takes each value's line, and whether it is secret, from a history, which may be nil.
+// As in kustomize, paths count from the layer that lists the directory.
+func builtConfig(v *resolved.Visit, e layer.Entry, made *resource.Resource, history *trace.History) (*config.Config, error) {
+	pos := e.Pos
+	if history != nil {
+		pos = history.Revisions[0].Step.Pos
+	}
+	content := made.DeepCopy()
+	file, originErr := content.GetOrigin()
+	if err := errors.Join(originErr, content.SetOrigin(nil), content.ClearTransformations()); err != nil {
+		return nil, diag.At(pos, err)
+	}
+	plain, err := value.OfDocument(v.Layer.Root, &content.RNode, files.Document{Node: yaml.NewMapRNode(nil), Text: files.Text{Start: pos}})
 	if err != nil {
 		return nil, err
 	}
-	return written, checkAnnotations(doc.Pos(), written)
-}
-
-func newConfig(v *resolved.Visit, e layer.Entry, pos diag.Pos, written value.Map) *config {
-	return &config{visit: v, entry: e, history: []revision{{change{pos: pos, writer: v.Layer}, written}}}
+	written := value.MapScalars(history.Printed(value.Bare(plain).(map[string]any), pos), func(_ string, s value.Scalar) value.Value {
+		s.Writer = v.Layer.Root
+		return s
+	}).(value.Map)
+	c := config.New(v, e, config.Change{Pos: pos, Writer: v.Layer}, written)
+	c.File = file
+	return c, config.CheckAnnotations(pos, written)
 }

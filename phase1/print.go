@@ -3,6 +3,7 @@ package phase1
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -36,15 +37,22 @@ type Config struct {
 	KeptApart string `json:"keptApart,omitempty"`
 }
 
-// Configs returns the resolved configs and charts, in the order in which they run.
+var errFailedPlan = errors.New("there is nothing to print: Resolve failed")
+
+func (p *Plan) failed() bool { return p == nil || p.Root == nil }
+
+// Configs returns the resolved configs and charts, in the order in which they run. A failed plan has none.
 func (p *Plan) Configs() []Config {
 	configs := []Config{}
+	if p.failed() {
+		return configs
+	}
 	for c := range p.Root.AllConfigs() {
 		configs = append(configs, Config{
 			APIVersion: c.APIVersion, Kind: c.Kind, Name: c.Name, Namespace: c.Namespace,
 			Role: string(c.Role), Directory: c.Visit.Layer.Name(c.Dir),
 			DeclaredAt: c.Pos, OverriddenAt: append([]overlay.Position{}, c.Overrides...),
-			Config: value.Bare(value.WithoutSecrets(c.Value)).(value.Map), SetAt: value.Positions(c.Value),
+			Config: value.Bare(value.WithoutSecrets(c.Value)).(map[string]any), SetAt: value.Positions(c.Value),
 			SharesRun: c.Leader != nil, KeptApart: keptApart(c),
 		})
 	}
@@ -74,6 +82,9 @@ func aboutCopies(c *resolved.Config) (notes []string) {
 
 // YAML returns the resolved configs as a stream, with the file and line that set each value.
 func (p *Plan) YAML() ([]byte, error) {
+	if p.failed() {
+		return nil, errFailedPlan
+	}
 	var docs []string
 	for c := range p.Root.AllConfigs() {
 		node := value.Annotated(value.WithoutSecrets(c.Value))
@@ -90,12 +101,18 @@ func (p *Plan) YAML() ([]byte, error) {
 
 // JSON returns Configs for tools.
 func (p *Plan) JSON() ([]byte, error) {
+	if p.failed() {
+		return nil, errFailedPlan
+	}
 	out, err := json.MarshalIndent(map[string]any{"configs": p.Configs()}, "", "  ")
 	return append(out, '\n'), err
 }
 
-// Outline draws the layers, their configs, and who overrode each.
+// Outline draws the layers, their configs, and who overrode each. That of a failed plan is empty.
 func (p *Plan) Outline() []byte {
+	if p.failed() {
+		return nil
+	}
 	var out bytes.Buffer
 	branchOf(p.Root).draw(&out, "", "")
 	return out.Bytes()

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/resource"
-
 	"kgen/internal/layer"
+	"kgen/internal/request"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
 	"kgen/phase1"
@@ -39,6 +38,12 @@ func NewBuilder(options Options) *Builder {
 // Build runs phase two. With an error the Result has no Resources, but still has its Warnings.
 // No error or warning shows a secret value.
 func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error) {
+	if err := checkBuildable(plan); err != nil {
+		return &Result{}, err
+	}
+	if plan.Request != nil && plan.Request.For == request.Sources {
+		return &Result{}, errors.New("the configs of this plan are not final; give it to the function that Builder.Configs returns")
+	}
 	var origins origin.Origins
 	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
 		origins = origin.Track(plan.Root)
@@ -64,32 +69,11 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 	return result, nil
 }
 
-// Configs returns the function with which phase one builds what it must see. If a directory of
-// configs needs a plugin, the function runs it, unless the Builder is keyless.
-func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
-	return func(plan *phase1.Plan) ([]*resource.Resource, error) {
-		if plan.Root.Preview {
-			run := b.prepare(plan, Options{Keyless: true, Trace: true, Log: func(string) {}}, nil)
-			return run.recipe.Preview(ctx, run.batch)
-		}
-		if b.options.Keyless && b.needsPlugin(plan.Root) {
-			return nil, phase1.ErrNeedsPlugin
-		}
-		traced := b.options
-		traced.Trace = true // which values are secret, and who wrote them, must hold in the configs too
-		run := b.prepare(plan, traced, origin.Track(plan.Root))
-		defer func() { plan.Inputs, plan.Warnings = run.inputs, run.log.Redact(run.log.Warnings...) }()
-		if err := run.generate(ctx); err != nil {
-			return nil, err
-		}
-		output, err := run.recipe.BuildAsBase(ctx, run.batch)
-		plan.Trace = output.Trace
-		configs := make([]*resource.Resource, len(output.Items))
-		for i, item := range output.Items {
-			configs[i] = item.Resource
-		}
-		return configs, errors.Join(run.log.Redact(err)...)
+func checkBuildable(plan *phase1.Plan) error {
+	if plan == nil || plan.Root == nil {
+		return errors.New("there is nothing to build: phase1.Resolve failed, or was not called")
 	}
+	return nil
 }
 
 // Mask hides, in text, every secret value of the Builder's builds so far.
@@ -97,20 +81,6 @@ func (b *Builder) Mask(text string) string { return b.secrets.Mask(text) }
 
 // Reveals reports whether a value is, or holds, one that Mask would hide.
 func (b *Builder) Reveals(value string) bool { return b.secrets.Reveals(value) }
-
-func (b *Builder) needsPlugin(root *resolved.Visit) bool {
-	for v := range root.All() {
-		if v.Unseen {
-			return true
-		}
-	}
-	for c := range root.AllConfigs() {
-		if !c.Builtin() || c.Chart != nil && !b.options.helm().Enabled {
-			return true
-		}
-	}
-	return false
-}
 
 // build is one plan on its way through phase two.
 type build struct {

@@ -90,7 +90,7 @@ func explain(build *trace.Build, subject *trace.Resource, pointer jsonptr.Pointe
 	e := Explanation{APIVersion: id.APIVersion, Kind: id.Kind, Name: id.Name, Namespace: id.Namespace, Role: string(subject.Role)}
 	if len(pointer) == 0 {
 		e.positioned = build.Shown(subject.Value).(value.Map)
-		e.Content, e.SetAt = value.Bare(e.positioned).(value.Map), value.Positions(e.positioned)
+		e.Content, e.SetAt = value.Bare(e.positioned).(map[string]any), value.Positions(e.positioned)
 		return e, nil
 	}
 	fields, err := subject.Fields(pointer)

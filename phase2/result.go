@@ -52,6 +52,9 @@ func asResMap(items []*resset.Item) resmap.ResMap {
 
 // YAML prints the resources as kustomize does. Unlike that of Resources.AsYaml, its error shows no values.
 func (r *Result) YAML() ([]byte, error) {
+	if r.Resources == nil {
+		return nil, errors.New("the build failed, so there is nothing to print")
+	}
 	resources := r.Resources.Resources()
 	docs, errs := make([][]byte, len(resources)), make([]error, len(resources))
 	parallel.Each(resources, func(i int, resource *resource.Resource) { docs[i], errs[i] = r.print(resource) })

@@ -56,11 +56,11 @@ func sideOf(build *trace.Build, onBothSides map[pulledChart]bool) (side diff.Bui
 	return side
 }
 
-func withSecretsWrapped(content value.Map) value.Map {
-	return value.MapScalars(content, func(_ string, s value.Scalar) any {
+func withSecretsWrapped(content value.Map) map[string]any {
+	return value.Export(content, func(s value.Scalar) any {
 		if s.Secret || sops.HoldsCiphertext([]byte(s.Text())) {
 			return diff.Secret{Value: s.Value}
 		}
 		return s.Value
-	}).(value.Map)
+	}).(map[string]any)
 }

@@ -3,6 +3,7 @@ package embedded
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,42 @@ func (f *File) Text() (string, error) {
 		}
 	}
 	return "", errors.New("the file's format cannot hold the result")
+}
+
+// Rewrite returns the file's text with other contents. Whatever differs from its own must be in
+// donor, from which it takes its spelling and its comments.
+func (f *File) Rewrite(decoded any, donor *File) (string, error) {
+	edited := *f
+	edited.root = mixed(f.root, donor.root, decoded, donor.format != f.format)
+	return edited.Text()
+}
+
+func mixed(own, donor *node, decoded any, respell bool) *node {
+	if own != nil && reflect.DeepEqual(own.plain(), decoded) {
+		return own
+	}
+	wanted, isMap := decoded.(map[string]any)
+	if !isMap || own == nil || own.kind != mapKind || donor.kind != mapKind {
+		if respell {
+			return unspelled(donor)
+		}
+		return donor
+	}
+	var fields []field
+	present, given := own.byKey(), donor.byKey()
+	for _, f := range own.fields {
+		if item, stays := wanted[f.key]; stays {
+			f.value = mixed(f.value, given[f.key], item, respell)
+			fields = append(fields, f)
+		}
+	}
+	for _, f := range donor.fields {
+		if item, added := wanted[f.key]; added && present[f.key] == nil {
+			f.value = mixed(nil, f.value, item, respell)
+			fields = append(fields, f)
+		}
+	}
+	return own.withFields(fields)
 }
 
 // Value is something to put in a file.

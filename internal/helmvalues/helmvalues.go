@@ -22,7 +22,7 @@ func Parse(writer files.Root, text files.Text) (value.Map, error) {
 			return nil, doc.Explain(err)
 		}
 		bare, _ := jsonptr.Decode(data) // it was just printed
-		if _, isMap := bare.(value.Map); !isMap && bare != nil {
+		if _, isMap := bare.(map[string]any); !isMap && bare != nil {
 			return nil, diag.Errorf(doc.Start, "a chart's values must be a map").WithHint("write each as `key: value`")
 		}
 		var lines yaml.Node

@@ -53,7 +53,7 @@ func (e *expansion) createFile(op Op, path Pointer) error {
 		return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, and its name does not say which kind of file to make", op.Op, op.Path, file).
 			WithHint("add the key with its whole text, or end its name in .yaml, .json, .toml, .properties or .env")
 	}
-	return e.doAt(Op{Op: "add", Path: file.String(), Value: json.RawMessage(`""`)}, file, e.add)
+	return e.forEach(Op{Op: "add", Path: file.String(), Value: json.RawMessage(`""`)}, file, e.add)
 }
 
 // create makes what is absent between node, found at at, and the parent of path's end. It returns

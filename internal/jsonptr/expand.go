@@ -15,6 +15,7 @@ type expansion struct {
 	Options
 	doc     any
 	plain   []Op
+	applied int // how many of those doc has been through
 	carried *fileValue
 }
 
@@ -47,7 +48,7 @@ func (e *expansion) expand(op Op) error {
 
 // forEach does op at each place that path names: the last first, so that no index shifts.
 func (e *expansion) forEach(op Op, path Pointer, plan planner) error {
-	if op.Op != "remove" && !json.Valid(op.Value) {
+	if op.Value != nil && op.Op != "remove" && !json.Valid(op.Value) {
 		return fmt.Errorf("cannot %s %s: the value is not valid JSON", op.Op, op.Path)
 	}
 	paths, err := path.withoutStars(e.doc)
@@ -65,7 +66,7 @@ func (e *expansion) forEach(op Op, path Pointer, plan planner) error {
 			return err
 		}
 	}
-	return nil
+	return e.catchUp()
 }
 
 func (e *expansion) doAt(op Op, path Pointer, plan planner) error {
@@ -88,13 +89,18 @@ func (e *expansion) commit(v *view, ops []Op) error {
 	if err != nil {
 		return err
 	}
-	for _, op := range ops {
-		if e.doc, err = applyPlain(e.doc, op); err != nil {
-			return err
-		}
-	}
 	e.plain = append(e.plain, ops...)
+	if len(v.files) > 0 || v.sealed { // the next item of a * may lie in the same string
+		return e.catchUp()
+	}
 	return nil
+}
+
+// catchUp applies the operations that are planned. Those for the items of a * go together.
+func (e *expansion) catchUp() (err error) {
+	e.doc, err = applyPlain(e.doc, e.plain[e.applied:])
+	e.applied = len(e.plain)
+	return err
 }
 
 // lacksOnlyLastKey reports whether path stopped at the map that would hold its end.
@@ -133,7 +139,16 @@ func (e *expansion) removeOrReplace(v *view, op Op, path Pointer) ([]Op, error) 
 	return nil, &MissingError{Op: op, Absent: path[:len(v.found)+1], Option: "ignoreMissingPath"}
 }
 
-func (e *expansion) set(v *view, op Op, path Pointer) ([]Op, error) {
+func (e *expansion) set(v *view, path Pointer, valueFor func(Place) (json.RawMessage, error)) ([]Op, error) {
+	place := Place{InFile: len(v.files) > 0}
+	if len(v.found) == len(path) {
+		place.Holds = v.value
+	}
+	value, err := valueFor(place)
+	if err != nil {
+		return nil, err
+	}
+	op := Op{Op: "add", Path: path.String(), Value: value}
 	if len(v.found) == len(path) {
 		return []Op{{Op: "replace", Path: v.found.String(), Value: op.Value}}, nil
 	}

@@ -1,14 +1,9 @@
 package jsonptr
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
-	"kgen/internal/embedded"
 )
 
 // Field names resources or configs, and perhaps a place in them.
@@ -61,33 +56,29 @@ func parseField(text string) (Field, error) {
 	return field, nil
 }
 
-// ParseAssignment reads KIND[/NAME]:POINTER=VALUE. VALUE is a YAML scalar, and is returned as JSON.
-func ParseAssignment(text string) (Field, json.RawMessage, error) {
+// ParseAssignment reads KIND[/NAME]:POINTER=VALUE. VALUE is a YAML scalar.
+func ParseAssignment(text string) (Field, Literal, error) {
 	field, value, err := parseAssignment(text)
 	if err != nil {
-		return Field{}, nil, fmt.Errorf("%w; write KIND[/NAME]:POINTER=VALUE, such as Deployment/web:/spec/replicas=3", err)
+		return Field{}, Literal{}, fmt.Errorf("%w; write KIND[/NAME]:POINTER=VALUE, such as Deployment/web:/spec/replicas=3", err)
 	}
 	return field, value, nil
 }
 
-func parseAssignment(text string) (Field, json.RawMessage, error) {
+func parseAssignment(text string) (Field, Literal, error) {
 	equals := indexOutsideBrackets(text, '=')
 	if equals < 0 {
-		return Field{}, nil, errors.New("there is no = outside brackets")
+		return Field{}, Literal{}, errors.New("there is no = outside brackets")
 	}
 	field, err := parseField(text[:equals])
 	if err != nil {
-		return Field{}, nil, err
+		return Field{}, Literal{}, err
 	}
 	if field.Pointer == nil {
-		return Field{}, nil, errors.New("the pointer is missing")
+		return Field{}, Literal{}, errors.New("the pointer is missing")
 	}
-	value, err := parseScalar(text[equals+1:])
-	if err != nil {
-		return Field{}, nil, err
-	}
-	encoded, err := json.Marshal(value)
-	return field, encoded, err
+	value, err := parseLiteral(text[equals+1:])
+	return field, value, err
 }
 
 func indexOutsideBrackets(text string, c byte) int {
@@ -103,50 +94,4 @@ func indexOutsideBrackets(text string, c byte) int {
 		}
 	}
 	return -1
-}
-
-func parseScalar(text string) (any, error) {
-	var document yaml.Node
-	node := &yaml.Node{}
-	if yaml.Unmarshal([]byte(text), &document) == nil && len(document.Content) == 1 {
-		node = document.Content[0]
-	}
-	switch {
-	case node.Kind == yaml.MappingNode, node.Kind == yaml.SequenceNode, strings.HasPrefix(text, "{"), strings.HasPrefix(text, "["):
-		return nil, errors.New("the value reads as a map or a list: quote it to set a string")
-	case strings.HasPrefix(text, `"`), strings.HasPrefix(text, "'"):
-		return parseQuoted(text)
-	case text == "" || node.Kind != yaml.ScalarNode || node.Value != text:
-		return text, nil // YAML would refuse it, or drop a part as a comment, a tag or an anchor
-	}
-	switch node.Tag {
-	case yaml.NodeTagNull:
-		return nil, nil
-	case yaml.NodeTagBool:
-		return strings.EqualFold(text, "true"), nil
-	case yaml.NodeTagInt, yaml.NodeTagFloat:
-		return parseNumber(text)
-	}
-	return text, nil
-}
-
-func parseQuoted(text string) (any, error) {
-	// As a list's only item, the string can be followed by nothing, not even a comment.
-	var items []string
-	if err := yaml.Unmarshal([]byte("["+text+"]"), &items); err != nil || len(items) != 1 || text[len(text)-1] != text[0] {
-		return nil, errors.New("the value starts with a quote, but is not one quoted string")
-	}
-	return items[0], nil
-}
-
-func parseNumber(text string) (any, error) {
-	digits := strings.TrimLeft(text, "+-")
-	if len(digits) > 1 && digits[0] == '0' && strings.Contains("0123456789_", digits[1:2]) {
-		return nil, errors.New("the value is a number with a leading zero: quote it to set a string, or start an octal number with 0o")
-	}
-	number, ok := embedded.Number(text)
-	if !ok {
-		return nil, errors.New("the value is not a finite number: quote it to set a string")
-	}
-	return number, nil
 }

@@ -35,13 +35,13 @@ func TestParseAssignment(t *testing.T) {
 		`1.10`: `1.10`, `0o17`: `15`, `123456789012345678901234567890`: `123456789012345678901234567890`, `2020-01-01`: `"2020-01-01"`,
 	} {
 		field, got, err := ParseAssignment("A/b:/l/[name=x]/v=" + value)
-		if err != nil || string(got) != want || field.String() != "A/b:/l/[name=x]/v" {
-			t.Errorf("%q = %s, %s, %v; want %s", value, field, got, err, want)
+		if err != nil || string(got.JSON) != want || field.String() != "A/b:/l/[name=x]/v" {
+			t.Errorf("%q = %s, %s, %v; want %s", value, field, got.JSON, err, want)
 		}
 	}
 	for _, text := range []string{
 		"hunter2", "A=hunter2", "A:/[a=hunter2", "A:/[a=1/hunter2]b=c", "A:/a=hunter2: x", "A:/a=[hunter2]", "A:/a={hunter2",
-		`A:/a="hunter2`, `A:/a="hunter2" #"`, `A:/a="hunter2","b"`, "A:/a=0755", "A:/a=.inf",
+		`A:/a="hunter2`, `A:/a="hunter2" #"`, `A:/a="hunter2","b"`,
 	} {
 		if _, _, err := ParseAssignment(text); err == nil || !strings.Contains(err.Error(), "KIND") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("ParseAssignment(%q): %v", text, err)
@@ -67,7 +67,11 @@ func FuzzParseAssignment(f *testing.F) {
 		f.Add("A/b:/[c=d]=" + value)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		field, value, err := ParseAssignment(text)
+		field, literal, err := ParseAssignment(text)
+		value, unreadable := literal.AsYAML()
+		if unreadable != nil {
+			value = literal.AsText()
+		}
 		if err == nil && (field.Pointer == nil || !json.Valid(value) || value[0] == '{' || value[0] == '[') {
 			t.Errorf("%q = %s, %s", text, field, value)
 		}

@@ -1,6 +1,7 @@
 package jsonptr
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 )
@@ -24,6 +25,17 @@ func (p Pointer) Find(doc any) ([]Match, error) {
 		}
 	}
 	return matches, err
+}
+
+// TextIn spells what p names in a decoded document, so that equal values give equal text.
+func (p Pointer) TextIn(doc any) string {
+	matches, _ := p.Find(doc) // then it names nothing
+	var values []any
+	for _, match := range matches {
+		values = append(values, match.Value)
+	}
+	text, _ := json.Marshal(values) // it was JSON before
+	return string(text)
 }
 
 // Present reports whether p leads to a value other than null in a decoded document. A * needs a list

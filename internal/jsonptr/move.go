@@ -68,13 +68,16 @@ func (e *expansion) takeOut(source *view, op Op, from, path Pointer) error {
 		return e.doAt(op, from, reseal)
 	}
 	if path.isBelow(from) || path.isBelow(source.found) {
-		parent, _ := get(source.doc, source.found[:max(len(from)-1, 0)])
+		_, parent, _ := source.found[:max(len(from)-1, 0)].follow(source.doc) // it has only indexes
 		// kustomize lets an item move into the one that takes its index.
 		if _, isItem := parent.([]any); !isItem || !e.Lax {
 			return fmt.Errorf("cannot move %s to %s: %w", op.From, op.Path, errIntoItself)
 		}
 	}
-	return e.commit(source, []Op{{Op: "remove", Path: source.found.String()}})
+	if err := e.commit(source, []Op{{Op: "remove", Path: source.found.String()}}); err != nil {
+		return err
+	}
+	return e.catchUp()
 }
 
 // keepVerb says move or copy where the standard one does the same, so that callers can tell where

@@ -89,15 +89,23 @@ func (p *Patcher) Apply(op Op) ([]Op, error) {
 	return e.plain, nil
 }
 
+// Place is where Set is about to put a value.
+type Place struct {
+	Holds  any  // what is there now, or nil
+	InFile bool // it lies in a string that holds a file
+}
+
 // Set replaces what is at path, also a list item, or else creates it, whatever p's options. It
 // returns no operations if a * met only empty lists.
-func (p *Patcher) Set(path Pointer, value json.RawMessage) ([]Op, error) {
+func (p *Patcher) Set(path Pointer, valueFor func(Place) (json.RawMessage, error)) ([]Op, error) {
 	doc, err := Decode(p.Doc)
 	if err != nil {
 		return nil, err
 	}
 	e := expansion{Options: Options{Create: true}, doc: doc}
-	if err := e.forEach(Op{Op: "add", Path: path.String(), Value: value}, path, e.set); err != nil {
+	set := func(v *view, _ Op, path Pointer) ([]Op, error) { return e.set(v, path, valueFor) }
+	inSealedFile, _ := valueFor(Place{InFile: true}) // it only tells one placeholder from another
+	if err := e.forEach(Op{Op: "add", Path: path.String(), Value: inSealedFile}, path, set); err != nil {
 		return nil, err
 	}
 	patched, err := json.Marshal(e.doc)

@@ -1,169 +1,161 @@
 package jsonptr
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
 )
 
-// ApplyPlain applies standard operations to doc, and returns it with its keys sorted. json-patch
-// would do, but that it mistakes the empty key and panics on null in a list.
+// ApplyPlain applies standard operations to doc with the json-patch library, and returns it with
+// its keys sorted.
 func ApplyPlain(doc []byte, ops []Op) ([]byte, error) {
 	if len(ops) == 0 {
 		return doc, nil
 	}
-	value, err := Decode(doc)
+	decoded, err := Decode(doc)
 	if err != nil {
 		return nil, err
 	}
-	for _, op := range ops {
-		if value, err = applyPlain(value, op); err != nil {
+	if decoded, err = applyPlain(decoded, ops); err != nil {
+		return nil, err
+	}
+	return json.Marshal(decoded)
+}
+
+// applyPlain is ApplyPlain for a decoded document, which stays as it is. The library panics when
+// it compares a list that holds null, so tests are judged here.
+func applyPlain(doc any, ops []Op) (any, error) {
+	for {
+		test := slices.IndexFunc(ops, func(op Op) bool { return op.Op == "test" })
+		if test < 0 {
+			return applyChanges(doc, ops)
+		}
+		var err error
+		if doc, err = applyChanges(doc, ops[:test]); err != nil {
 			return nil, err
 		}
+		if !passes(doc, ops[test]) {
+			return nil, fmt.Errorf("the test of %s failed", ops[test].Path)
+		}
+		ops = ops[test+1:]
 	}
-	return json.Marshal(value)
 }
 
-var (
-	errNoPlace    = errors.New("there is no such place")
-	errIntoItself = errors.New("a value cannot move into itself")
-)
-
-func applyPlain(doc any, op Op) (any, error) {
-	patched, err := evaluate(doc, op)
-	if err != nil {
-		return nil, fmt.Errorf("cannot %s %s: %w", op.Op, op.Path, err)
-	}
-	return patched, nil
+func passes(doc any, test Op) bool {
+	path, pathErr := split(test.Path)
+	want, valueErr := Decode(test.Value)
+	found, actual, followErr := path.follow(doc)
+	return errors.Join(pathErr, valueErr, followErr) == nil && len(found) == len(path) && equal(actual, want)
 }
 
-func evaluate(doc any, op Op) (any, error) {
-	path, err := split(op.Path)
+// rootKey holds the document that the library is shown, so that the root is a value like any other.
+const rootKey = "root"
+
+// applyChanges hands the library operations that are no tests.
+func applyChanges(doc any, ops []Op) (any, error) {
+	if len(ops) == 0 {
+		return doc, nil
+	}
+	guarded := make([]Op, len(ops))
+	for i, op := range ops {
+		var err error
+		if guarded[i], err = guard(op); err != nil {
+			return nil, fmt.Errorf("cannot %s %s: %w", op.Op, op.Path, err)
+		}
+	}
+	patchText, _ := json.Marshal(guarded) // guard has checked the values
+	docText, err := json.Marshal(map[string]any{rootKey: renameKeys(doc, escapeKey)})
 	if err != nil {
 		return nil, err
 	}
-	switch op.Op {
-	case "remove":
-		return edit(doc, "remove", path, nil)
-	case "move", "copy":
-		return transfer(doc, op, path)
-	case "add", "replace", "test":
-	default:
-		return nil, errors.New("there is no such operation")
+	patch, err := jsonpatch.DecodePatch(patchText)
+	if err == nil {
+		docText, err = patch.Apply(docText)
+	}
+	if err != nil { // its text may quote a value
+		return nil, fmt.Errorf("cannot %s %s: there is no such place", ops[0].Op, ops[0].Path)
+	}
+	patched, err := Decode(docText)
+	holder, _ := patched.(map[string]any)
+	return renameKeys(holder[rootKey], unescapeKey), err
+}
+
+// guard spells an operation for the document that the library is shown.
+func guard(op Op) (Op, error) {
+	path, pathErr := split(op.Path)
+	from, fromErr := split(op.From)
+	if err := cmp.Or(pathErr, fromErr); err != nil {
+		return op, err
+	}
+	if op.Op == "remove" && len(path) == 0 {
+		return op, errors.New("the whole document cannot be removed")
+	}
+	if op.Op == "move" && path.isBelow(from) {
+		return op, errIntoItself
+	}
+	op.Path = guardPointer(path)
+	op.From = guardPointer(from)
+	if op.Op != "add" && op.Op != "replace" {
+		op.Value = nil
+		return op, nil
 	}
 	value, err := Decode(op.Value)
 	if err != nil {
-		return nil, errors.New("the operation has no value")
+		return op, errors.New("the operation has no value")
 	}
-	if op.Op != "test" {
-		return edit(doc, op.Op, path, value)
-	}
-	if actual, ok := get(doc, path); !ok || !equal(actual, value) {
-		return nil, errors.New("the test failed")
-	}
-	return doc, nil
+	op.Value, err = json.Marshal(renameKeys(value, escapeKey))
+	return op, err
 }
 
-func transfer(doc any, op Op, path Pointer) (any, error) {
-	from, err := split(op.From)
-	if err != nil {
-		return nil, err
+var errIntoItself = errors.New("a value cannot move into itself")
+
+func guardPointer(p Pointer) string {
+	guarded := Pointer{rootKey}
+	for _, step := range p {
+		guarded = append(guarded, escapeKey(step))
 	}
-	value, ok := get(doc, from)
-	if !ok {
-		return nil, errNoPlace
-	}
-	if op.Op == "move" {
-		if path.isBelow(from) {
-			return nil, errIntoItself
-		}
-		if slices.Equal(from, path) {
-			return doc, nil
-		}
-		if doc, err = edit(doc, "remove", from, nil); err != nil {
-			return nil, err
-		}
-	}
-	return edit(doc, "add", path, value)
+	return guarded.String()
 }
 
-// get returns the value at a standard pointer.
-func get(doc any, path Pointer) (any, bool) {
-	for _, step := range path {
-		found := false
-		switch node := doc.(type) {
-		case map[string]any:
-			doc, found = node[step]
-		case []any:
-			if i := position(step, len(node)); i >= 0 {
-				doc, found = node[i], true
-			}
-		}
-		if !found {
-			return nil, false
-		}
+// escapeKey keeps the empty key from the library, which takes it for the map that holds it. It
+// becomes one underscore, and a key that has only underscores gets one more.
+func escapeKey(key string) string {
+	if strings.Trim(key, "_") == "" {
+		return key + "_"
 	}
-	return doc, true
+	return key
 }
 
-// edit returns doc after an add, replace or remove. It copies what it changes, so doc stays as it is.
-func edit(doc any, verb string, path Pointer, value any) (any, error) {
-	if len(path) == 0 {
-		if verb == "remove" {
-			return nil, errors.New("the whole document cannot be removed")
-		}
-		return value, nil
+func unescapeKey(key string) string {
+	if strings.Trim(key, "_") == "" {
+		return key[1:]
 	}
-	child, exists := get(doc, path[:1])
-	if !exists && (verb != "add" || len(path) > 1) {
-		return nil, errNoPlace
-	}
-	if len(path) > 1 {
-		edited, err := edit(child, verb, path[1:], value)
-		if err != nil {
-			return nil, err
-		}
-		verb, value = "replace", edited
-	}
-	switch node := doc.(type) {
+	return key
+}
+
+func renameKeys(doc any, rename func(string) string) any {
+	switch doc := doc.(type) {
 	case map[string]any:
-		node = maps.Clone(node)
-		node[path[0]] = value
-		if verb == "remove" {
-			delete(node, path[0])
+		fields := make(map[string]any, len(doc))
+		for key, item := range doc {
+			fields[rename(key)] = renameKeys(item, rename)
 		}
-		return node, nil
+		return fields
 	case []any:
-		return editList(slices.Clone(node), verb, path[0], value)
-	}
-	return nil, errNoPlace
-}
-
-func editList(list []any, verb, step string, value any) (any, error) {
-	if verb == "add" {
-		i := insertionPoint(list, step)
-		if i < 0 {
-			return nil, errNoPlace
+		items := make([]any, len(doc))
+		for i, item := range doc {
+			items[i] = renameKeys(item, rename)
 		}
-		return slices.Insert(list, i, value), nil
+		return items
 	}
-	i := position(step, len(list))
-	if verb == "remove" {
-		return slices.Delete(list, i, i+1), nil
-	}
-	list[i] = value
-	return list, nil
-}
-
-// insertionPoint returns the index that an item added at step gets, or -1.
-func insertionPoint(list []any, step string) int {
-	if step == "-" {
-		return len(list)
-	}
-	return position(step, len(list)+1)
+	return doc
 }
 
 // equal compares decoded values, and numbers by their value.

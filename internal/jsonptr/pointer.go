@@ -90,7 +90,7 @@ func Decode(data []byte) (any, error) {
 }
 
 // Keys returns the keys of either of two decoded objects, each once and sorted.
-func Keys(a, b map[string]any) []string {
+func Keys[M ~map[string]V, V any](a, b M) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
 	return slices.Compact(keys)
@@ -173,4 +173,12 @@ func fits(item any, step string) bool {
 		return fmt.Sprint(item) == want
 	}
 	return false
+}
+
+// insertionPoint returns the index that an item added at step gets, or -1.
+func insertionPoint(list []any, step string) int {
+	if step == "-" {
+		return len(list)
+	}
+	return position(step, len(list)+1)
 }

@@ -2,13 +2,14 @@ package jsonptr
 
 import (
 	"bytes"
-	"encoding/base64"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"kgen/internal/datamap"
 	"kgen/internal/embedded"
 	"kgen/internal/sops"
 )
@@ -52,9 +53,7 @@ func (p Pointer) open(doc any) (*view, error) {
 			return v, nil
 		}
 		v.files = append(v.files, file)
-		if v.doc, err = edit(v.doc, "replace", v.found, file.Decoded()); err != nil {
-			return nil, err
-		}
+		v.doc = withValueAt(v.doc, v.found, file.Decoded())
 	}
 }
 
@@ -62,16 +61,16 @@ func openString(doc any, at Pointer, text string) (openFile, error) {
 	file := openFile{at: at, encode: func(text string) string { return text }}
 	name := at[len(at)-1]
 	if holdsBase64(doc, at) {
-		decoded, err := base64.StdEncoding.DecodeString(text)
+		decoded, err := datamap.Decode(text)
 		if err != nil && embedded.Knows(name) {
 			return file, fmt.Errorf("it is not base64: %w", err)
 		}
 		if err != nil {
 			return file, nil //nolint:nilerr // under any other key, such a string is just no file
 		}
-		wrap := len(text) < base64Width || strings.Contains(text, "\n")
-		file.encode = func(text string) string { return encodeBase64(text, wrap) }
-		text = string(decoded)
+		encoded := text
+		file.encode = func(edited string) string { return datamap.EncodeLike(edited, encoded) }
+		text = decoded
 	}
 	var err error
 	file.File, err = embedded.Open(name, text)
@@ -91,32 +90,15 @@ func reseal(v *view, op Op, _ Pointer) ([]Op, error) {
 // isKeyOfData reports whether at names a key of a ConfigMap or a Secret, whose value is a string.
 func isKeyOfData(doc any, at Pointer) bool {
 	resource, _ := doc.(map[string]any)
-	return len(at) == 2 && resource["apiVersion"] == "v1" && (resource["kind"] == "Secret" || resource["kind"] == "ConfigMap") &&
-		slices.Contains([]string{"data", "stringData", "binaryData"}, at[0])
+	apiVersion, _ := resource["apiVersion"].(string)
+	kind, _ := resource["kind"].(string)
+	return len(at) == 2 && datamap.InKind(cmp.Or(apiVersion, "v1"), kind) && datamap.IsField(at[0])
 }
 
 func holdsBase64(doc any, at Pointer) bool {
 	resource, _ := doc.(map[string]any)
-	if version, ok := resource["apiVersion"]; len(at) != 2 || ok && version != "v1" {
-		return false
-	}
-	return resource["kind"] == "Secret" && at[0] == "data" || resource["kind"] == "ConfigMap" && at[0] == "binaryData"
-}
-
-// base64Width is where kustomize's generators break base64 into lines, which the name's hash covers.
-const base64Width = 70
-
-func encodeBase64(text string, wrap bool) string {
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	if !wrap || len(encoded) < base64Width {
-		return encoded
-	}
-	var lines strings.Builder
-	for line := range slices.Chunk([]byte(encoded), base64Width) {
-		lines.Write(line)
-		lines.WriteByte('\n')
-	}
-	return lines.String()
+	kind, _ := resource["kind"].(string)
+	return isKeyOfData(doc, at) && datamap.IsBase64(kind, at[0])
 }
 
 // fileValue is a value that is being moved or copied out of a file, with its spelling there.
@@ -164,4 +146,20 @@ func (f openFile) apply(ops []Op, carried *fileValue) (string, error) {
 		}
 	}
 	return f.Text()
+}
+
+// withValueAt returns doc with another value at a place that it has. It copies what it changes.
+func withValueAt(doc any, at Pointer, value any) any {
+	if len(at) == 0 {
+		return value
+	}
+	if fields, isMap := doc.(map[string]any); isMap {
+		fields = maps.Clone(fields)
+		fields[at[0]] = withValueAt(fields[at[0]], at[1:], value)
+		return fields
+	}
+	items := slices.Clone(doc.([]any))
+	i := position(at[0], len(items))
+	items[i] = withValueAt(items[i], at[1:], value)
+	return items
 }

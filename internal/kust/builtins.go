@@ -23,6 +23,9 @@ const (
 	PrefixSuffixTransformer = "PrefixSuffixTransformer"
 )
 
+// ValuesInline is the field of a chart that holds its values.
+const ValuesInline = "valuesInline"
+
 // Generators makes kustomize's builtin generators, by kind.
 var Generators = map[string]func() resmap.GeneratorPlugin{
 	ConfigMapGenerator:   builtins.NewConfigMapGeneratorPlugin,

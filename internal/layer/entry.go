@@ -103,3 +103,23 @@ func (l *Layer) BrokenFiles() (problems []error) {
 	}
 	return problems
 }
+
+// ResourcesInFiles lists by kind the resources in and below l, as far as files can tell.
+func (l *Layer) ResourcesInFiles() map[string][]ID {
+	l.listResources.Do(func() {
+		l.resourcesByKind = map[string][]ID{}
+		add := func(id ID) { l.resourcesByKind[id.Kind] = append(l.resourcesByKind[id.Kind], id) }
+		for _, doc := range l.Documents() {
+			add(IDOf(doc.Node))
+		}
+		for below := range l.Below() {
+			for _, g := range below.File.Plain.ConfigMapGenerator {
+				add(ID{APIVersion: "v1", Kind: "ConfigMap", Name: g.Name, Namespace: g.Namespace})
+			}
+			for _, g := range below.File.Plain.SecretGenerator {
+				add(ID{APIVersion: "v1", Kind: "Secret", Name: g.Name, Namespace: g.Namespace})
+			}
+		}
+	})
+	return l.resourcesByKind
+}

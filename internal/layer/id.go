@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/schema"
 )
 
 // ID identifies a config or a resource. Unlike resid.ResId, making one does not consult
@@ -39,8 +40,20 @@ func (id ID) Gvk() resid.Gvk {
 	return resid.Gvk{Group: group, Version: version, Kind: id.Kind}
 }
 
+// ResIDs returns identities as kustomize's type, taking each kind for one that has namespaces.
+func ResIDs(ids []ID) []resid.ResId {
+	converted := make([]resid.ResId, len(ids))
+	for i, id := range ids {
+		converted[i] = resid.ResId{Gvk: id.Gvk(), Name: id.Name, Namespace: id.Namespace}
+	}
+	return converted
+}
+
 // Builtin reports whether a config is for one of kustomize's own generators or transformers.
 func (id ID) Builtin() bool { return id.APIVersion == "builtin" }
+
+// IsKubernetes reports whether the kind is one of Kubernetes' own.
+func (id ID) IsKubernetes() bool { return schema.IsKubernetesKind(id.APIVersion, id.Kind) }
 
 func (id ID) String() string {
 	if id.Namespace == "" {

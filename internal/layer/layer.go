@@ -5,11 +5,13 @@ package layer
 import (
 	"iter"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/files"
 	"kgen/internal/kfile"
+	"kgen/internal/schema"
 )
 
 // Role is the field under which a config is listed.
@@ -44,6 +46,11 @@ type Layer struct {
 
 	// Unfetched are the remote inputs that the layer had to go without.
 	Unfetched []error
+
+	gatherKeys      sync.Once
+	mergeKeys       []schema.Rule
+	listResources   sync.Once
+	resourcesByKind map[string][]ID
 }
 
 // IsComponent reports whether the layer works on the resources of the layer that includes it.
@@ -83,4 +90,14 @@ func (l *Layer) Below() iter.Seq[*Layer] {
 			}
 		}
 	}
+}
+
+// MergeKeys returns the layer's own entries of that field, and then those of the layers below it.
+func (l *Layer) MergeKeys() []schema.Rule {
+	l.gatherKeys.Do(func() {
+		for below := range l.Below() {
+			l.mergeKeys = append(l.mergeKeys, below.File.MergeKeys...)
+		}
+	})
+	return l.mergeKeys
 }

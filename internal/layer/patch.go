@@ -3,10 +3,10 @@ package layer
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
@@ -32,9 +32,26 @@ type Patch struct {
 // Conditional reports whether the target depends on what a resource holds.
 func (p *Patch) Conditional() bool { return len(p.Missing)+len(p.Existing) > 0 }
 
+// IsEmpty reports whether the patch has neither a document nor an operation.
+func (p *Patch) IsEmpty() bool { return len(p.Docs)+len(p.Ops) == 0 }
+
 // Extended reports whether kustomize could not apply the operations as they are.
 func (p *Patch) Extended() bool {
 	return p.CreateMissingPath || p.IgnoreMissingPath || slices.ContainsFunc(p.Ops, jsonptr.Op.Keyed)
+}
+
+// CopiedFields yields the index and the source of each copy operation.
+func (p *Patch) CopiedFields() iter.Seq2[int, jsonptr.Pointer] {
+	return func(yield func(int, jsonptr.Pointer) bool) {
+		for i, op := range p.Ops {
+			if op.Op != "copy" {
+				continue
+			}
+			if from, err := jsonptr.Parse(op.From); err == nil && !yield(i, from) {
+				return
+			}
+		}
+	}
 }
 
 // Holds judges the target's conditions on a decoded document.
@@ -49,19 +66,6 @@ func (p *Patch) Holds(subject ID, doc any) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// MatchesMetadata judges a target's label and annotation selectors.
-func MatchesMetadata(node *yaml.RNode, target *types.Selector) (bool, error) {
-	if target.LabelSelector != "" {
-		if fits, err := node.MatchesLabelSelector(target.LabelSelector); err != nil || !fits {
-			return false, err
-		}
-	}
-	if target.AnnotationSelector == "" {
-		return true, nil
-	}
-	return node.MatchesAnnotationSelector(target.AnnotationSelector)
 }
 
 // BadSelector words an error in the target's label or annotation selector.

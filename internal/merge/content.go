@@ -62,7 +62,9 @@ func SetContent(r *resource.Resource, content Object) error {
 }
 
 // Same compares two values, taking null for absent: kustomize's patches drop blank fields as they go.
-func Same(a, b any) bool {
+func Same(a, b any) bool { return sameTree(a, b, func(a, b any) bool { return a == b }) }
+
+func sameTree(a, b any, sameLeaf func(a, b any) bool) bool {
 	switch a := a.(type) {
 	case Object:
 		b, ok := b.(Object)
@@ -75,14 +77,24 @@ func Same(a, b any) bool {
 			}
 		}
 		for key, item := range a {
-			if !Same(item, b[key]) {
+			if !sameTree(item, b[key], sameLeaf) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, Same)
+		return ok && slices.EqualFunc(a, b, func(a, b any) bool { return sameTree(a, b, sameLeaf) })
 	}
-	return a == b
+	return sameLeaf(a, b)
+}
+
+// ContentOf returns a config, or a part of one, in the form that ThreeWayConfig takes.
+func ContentOf(config value.Value) any {
+	return value.Export(config, func(s value.Scalar) any { return s })
+}
+
+// ConfigOf is the reverse of ContentOf.
+func ConfigOf(content any) value.Value {
+	return value.Import(content, func(leaf any) value.Scalar { return leaf.(value.Scalar) })
 }

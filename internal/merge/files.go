@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"path"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/embedded"
 	"kgen/internal/sops"
 )
@@ -55,7 +55,7 @@ func TakeFilePatterns(r *resource.Resource) (patterns []string) {
 
 // CheckFilePatterns refuses the patterns that would let a file be replaced in silence.
 func CheckFilePatterns(change *resource.Resource, patterns []string) error {
-	if len(patterns) > 0 && !holdsData(change.GetApiVersion(), change.GetKind()) {
+	if len(patterns) > 0 && !datamap.InKind(change.GetApiVersion(), change.GetKind()) {
 		return errors.New("only a ConfigMap or a Secret holds files")
 	}
 	for _, pattern := range patterns {
@@ -82,7 +82,7 @@ func Files(old, change *resource.Resource, patterns []string) error {
 		return err
 	}
 	written := change.Copy() // a merged file may move to another map
-	for _, home := range dataMaps {
+	for _, home := range datamap.Fields {
 		for key, item := range pairs(child(written.YNode(), home)) {
 			fits := slices.ContainsFunc(patterns, func(pattern string) bool {
 				matched, _ := path.Match(pattern, key.Value)
@@ -118,7 +118,7 @@ func mergeFile(old, change *resource.Resource, home, key string) error {
 
 // putFile gives change the merged file, in a map that can hold it, and leaves old no copy in another.
 func putFile(old, change *resource.Resource, home, key, merged string) error {
-	if !utf8.ValidString(merged) && !isEncoded(change, home) {
+	if !utf8.ValidString(merged) && !datamap.IsBase64(change.GetKind(), home) {
 		if err := removeKey(change, home, key); err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func putFile(old, change *resource.Resource, home, key, merged string) error {
 	// kyaml wraps base64 as a generator does, which the hash depends on.
 	holder := yaml.NewMapRNode(nil)
 	node := yaml.NewStringRNode(merged).YNode()
-	if isEncoded(change, home) {
+	if datamap.IsBase64(change.GetKind(), home) {
 		if err := holder.LoadMapIntoSecretData(map[string]string{key: merged}); err != nil {
 			return err
 		}
@@ -153,7 +153,7 @@ func removeKey(r *resource.Resource, home, key string) error {
 
 // homeOf returns the map whose value for key counts, or "".
 func homeOf(r *resource.Resource, key string) string {
-	for _, home := range slices.Backward(dataMaps) {
+	for _, home := range slices.Backward(datamap.Fields) {
 		if child(child(r.YNode(), home), key) != nil {
 			return home
 		}
@@ -161,15 +161,10 @@ func homeOf(r *resource.Resource, key string) string {
 	return ""
 }
 
-func isEncoded(r *resource.Resource, home string) bool {
-	return home == "binaryData" || home == "data" && r.GetKind() == "Secret"
-}
-
 func contentOfKey(r *resource.Resource, home, key string) (string, error) {
 	text := textOf(child(r.YNode(), home), key)
-	if !isEncoded(r, home) {
+	if !datamap.IsBase64(r.GetKind(), home) {
 		return text, nil
 	}
-	decoded, err := base64.StdEncoding.DecodeString(text)
-	return string(decoded), err
+	return datamap.Decode(text)
 }

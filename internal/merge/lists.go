@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kgen/internal/schema"
+	"kgen/internal/value"
 )
 
 // keyedList is a list whose items are told apart by the merge key of its schema.
@@ -14,9 +15,9 @@ type keyedList struct {
 	items Object
 }
 
-// byKey fails if value is no list, or if its keys are not unique.
-func byKey(value any, keys schema.List) (keyedList, bool) {
-	items, isList := value.([]any)
+// byKey fails if held is no list, or if its keys are not unique.
+func byKey(held any, keys schema.List) (keyedList, bool) {
+	items, isList := held.([]any)
 	list := keyedList{items: Object{}}
 	for _, item := range items {
 		name := itemName(item, keys)
@@ -25,15 +26,19 @@ func byKey(value any, keys schema.List) (keyedList, bool) {
 		}
 		list.order, list.items[name] = append(list.order, name), item
 	}
-	return list, isList || value == nil
+	return list, isList || held == nil
 }
 
 func itemName(item any, keys schema.List) string {
 	fields, _ := item.(Object)
 	name := ""
 	for _, key := range keys.Keys {
-		if value := fields[key]; value != nil && fmt.Sprint(value) != keys.Defaults[key] {
-			name += fmt.Sprintf("[%s=%v]", key, value)
+		held := fields[key]
+		if s, inConfig := held.(value.Scalar); inConfig {
+			held = s.Value
+		}
+		if held != nil && fmt.Sprint(held) != keys.Defaults[key] {
+			name += fmt.Sprintf("[%s=%v]", key, held)
 		}
 	}
 	if name == "" {
@@ -44,20 +49,30 @@ func itemName(item any, keys schema.List) string {
 }
 
 // lists merges item by item where a strategic merge would. Any other list is one value.
-func (w *threeWay) lists(field string, base, earlier, later any, shape schema.Shape) ([]any, bool) {
+func (w *threeWay) lists(f *field, shape schema.Shape) (any, bool) {
 	keys, keyed := shape.List()
-	if !keyed || earlier == nil || later == nil {
+	if !keyed || f.now(earlierSide) == nil || f.now(laterSide) == nil {
 		return nil, false
 	}
+	base := f.base()
+	if byEarlier, byLater := f.changedBy(); !byLater { // so that the order is that of the side with the changes
+		base = f.now(laterSide)
+	} else if !byEarlier {
+		base = f.now(earlierSide)
+	}
 	start, okBase := byKey(base, keys)
-	ours, okOurs := byKey(earlier, keys)
-	theirs, okTheirs := byKey(later, keys)
+	ours, okOurs := byKey(f.now(earlierSide), keys)
+	theirs, okTheirs := byKey(f.now(laterSide), keys)
 	if !okBase || !okOurs || !okTheirs {
 		return nil, false
 	}
+	items := f.viewed(func(held any) any {
+		list, _ := byKey(held, keys)
+		return list.items
+	})
 	merged := []any{}
 	for _, name := range mergeOrder(start.order, ours.order, theirs.order) {
-		if item := w.values(field+name, start.items[name], ours.items[name], theirs.items[name], shape.Items()); item != nil {
+		if item := w.values(items.child(name, name), "", shape.Items()); item != nil {
 			merged = append(merged, item)
 		}
 	}

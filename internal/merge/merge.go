@@ -11,17 +11,10 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/kust"
 	"kgen/internal/schema"
 )
-
-// dataMaps are the fields of a Secret or ConfigMap that hold its keys. If a key is in several, the
-// last one here wins, as on the API server.
-var dataMaps = []string{"data", "binaryData", "stringData"}
-
-func holdsData(apiVersion, kind string) bool {
-	return apiVersion == "v1" && (kind == "Secret" || kind == "ConfigMap")
-}
 
 // Into merges change into r as a strategic merge patch. r keeps its names and kustomize's
 // bookkeeping. If change says `$patch: delete`, r is left empty.
@@ -33,8 +26,8 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 	}
 	// Maps of strings are merged apart, since in them a blank is a value.
 	paths := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
-	if holdsData(r.GetApiVersion(), r.GetKind()) {
-		for _, name := range dataMaps {
+	if datamap.InKind(r.GetApiVersion(), r.GetKind()) {
+		for _, name := range datamap.Fields {
 			paths = append(paths, []string{name})
 		}
 	}
@@ -102,7 +95,7 @@ func putBack(merged *resource.Resource, paths [][]string, stringMaps []*yaml.Nod
 			return err
 		}
 	}
-	if holdsData(merged.GetApiVersion(), merged.GetKind()) { // every value becomes a string, as in kustomize's merge
+	if datamap.InKind(merged.GetApiVersion(), merged.GetKind()) { // every value becomes a string, as in kustomize's merge
 		merged.SetDataMap(merged.GetDataMap())
 		merged.SetBinaryDataMap(merged.GetBinaryDataMap())
 	}

@@ -79,7 +79,10 @@ func TestThreeWay(t *testing.T) {
 		},
 	} {
 		of := func(fields string) Object { return contentOf(t, resourceOf(c.kind, fields)) }
-		got := ThreeWay(of(c.base), of(c.earlier), of(c.later), schema.Sources{})
+		side := func(fields string) *Version {
+			return &Version{Content: of(fields), Parents: []*Version{{Content: of(c.base), Identity: "base"}}}
+		}
+		got := ThreeWay(Sides{Earlier: side(c.earlier), Later: side(c.later)}, schema.Sources{})
 		if diff := cmp.Diff(of(c.want), got.Merged) + cmp.Diff(c.conflicts, got.Conflicts); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}

@@ -23,18 +23,36 @@ const (
 // strategic is Kubernetes' strategic merge, with the list keys passed in. kyaml's own moves the
 // items that a patch names to the front, and knows only the directive $patch.
 type strategic struct {
+	// inConfig is set where a plugin gives the fields their meaning. Then a value may change its
+	// type, and an item that enters a list whole is data, whatever it holds.
+	inConfig bool
+	// keepsUnusedNulls lets a null that removes nothing stay.
+	keepsUnusedNulls bool
+
 	losses []Loss
 	nulled bool // a null has removed something
 }
 
+// refusal is a part of a change that cannot be merged.
+type refusal struct {
+	node        *yaml.Node
+	cause, hint string
+}
+
+func (r *refusal) Error() string { return r.cause + "; " + r.hint }
+
 // node returns old, which may be nil, with change merged in, or nil if that removes it. It may
 // use up both.
 func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
+	wasGiven := old != nil && !isNull(old)
+	if isNull(change) && !wasGiven && s.keepsUnusedNulls {
+		return change, nil
+	}
 	if isNull(change) {
-		s.nulled = s.nulled || old != nil && !isNull(old)
+		s.nulled = s.nulled || wasGiven
 		return nil, nil
 	}
-	if old == nil || isNull(old) {
+	if !wasGiven || s.inConfig && old.Kind != change.Kind {
 		old = &yaml.Node{Kind: change.Kind, Tag: change.Tag, Style: change.Style}
 	}
 	switch {
@@ -49,16 +67,16 @@ func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 }
 
 func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
-	switch directive := textOf(change, patchDirective); directive {
+	switch textOf(change, patchDirective) {
 	case "delete":
 		return nil, nil
 	case "replace":
 		old.Content = nil
 	case "", "merge":
 	default:
-		return nil, unknownDirective(at, directive)
+		return nil, unknownDirective(at, change)
 	}
-	if isPodSpec(old) || isPodSpec(change) {
+	if !s.inConfig && (isPodSpec(old) || isPodSpec(change)) {
 		shape = shape.AsPodSpec()
 	}
 	if kept := child(change, retainKeys); kept != nil {
@@ -101,8 +119,13 @@ func isListDirective(item *yaml.Node) bool {
 	return len(item.Content) == 2 && textOf(item, patchDirective) != ""
 }
 
-func unknownDirective(at jsonptr.Pointer, directive string) error {
-	return fmt.Errorf("unknown $patch directive %q at %s; use delete, replace or merge", directive, at)
+func unknownDirective(at jsonptr.Pointer, holder *yaml.Node) error {
+	directive := child(holder, patchDirective)
+	cause := fmt.Sprintf("unknown $patch directive %q", directive.Value)
+	if len(at) > 0 {
+		cause += " at " + at.String()
+	}
+	return &refusal{directive, cause, "use delete, replace or merge"}
 }
 
 // isPodSpec goes by shape, so that it finds the pod template of any custom resource.
@@ -123,7 +146,7 @@ func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 		case directive == "replace":
 			old.Content = nil
 		case directive != "merge":
-			return nil, unknownDirective(at, directive)
+			return nil, unknownDirective(at, item)
 		}
 	}
 	keys, keyed := shape.List()
@@ -140,6 +163,12 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 	former := slices.DeleteFunc(slices.Clone(old.Content), func(other *yaml.Node) bool {
 		return slices.ContainsFunc(items, func(item *yaml.Node) bool { return isDeletion(item) && agreeOnGivenKeys(other, item, keys) })
 	})
+	for _, item := range items {
+		if s.inConfig && isDeletion(item) && !hasKey(item, keys) {
+			cause := fmt.Sprintf("cannot delete an item of %s: it has no %s", at, strings.Join(keys.Keys, " or "))
+			return &refusal{item, cause, "give it a key that mergeKeys names for this list"}
+		}
+	}
 	items = slices.DeleteFunc(items, isDeletion)
 	partners := pairUp(former, items, keys)
 	var named []*yaml.Node
@@ -162,7 +191,7 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 		if isRepeat {
 			partner = named[first]
 		}
-		merged, err := s.node(append(at, "*"), partner, item, shape)
+		merged, err := s.item(append(at, "*"), partner, item, shape)
 		if err != nil {
 			return err
 		}
@@ -174,15 +203,40 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 	return nil
 }
 
+// item merges an item of a list into its partner, which may be nil.
+func (s *strategic) item(at jsonptr.Pointer, partner, item *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
+	entersWhole := partner == nil || textOf(item, patchDirective) == "replace"
+	if !s.inConfig || !entersWhole {
+		return s.node(at, partner, item, shape)
+	}
+	if !slices.Contains([]string{"", "merge", "replace"}, textOf(item, patchDirective)) {
+		return nil, unknownDirective(at, item)
+	}
+	keepKeys(item, func(key string) bool { return key != patchDirective })
+	if partner == nil {
+		return item, nil
+	}
+	partner.Content = item.Content // the partner has the place in the list
+	return partner, nil
+}
+
 // replaceItems is for a list with no keys.
 func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml.Node) error {
-	if slices.ContainsFunc(items, func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }) {
-		return fmt.Errorf("cannot delete an item of %s: the list has no keys; give it some under mergeKeys", at)
+	for _, item := range items {
+		directive := textOf(item, patchDirective)
+		if directive == "delete" || s.inConfig && directive != "" {
+			cause := fmt.Sprintf("cannot %s an item of %s: the list has no keys", directive, at)
+			return &refusal{item, cause, "give it some under mergeKeys"}
+		}
 	}
-	if loss, lost := LostFields(at, decodeItems(old.Content), decodeItems(items)); lost {
+	replaced := old.Content
+	old.Content = items
+	if s.inConfig {
+		return nil
+	}
+	if loss, lost := LostFields(at, decodeItems(replaced), decodeItems(items)); lost {
 		s.losses = append(s.losses, loss)
 	}
-	old.Content = items
 	dropDirectives(old)
 	return nil
 }

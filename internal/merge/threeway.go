@@ -4,8 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"kgen/internal/datamap"
 	"kgen/internal/jsonptr"
 	"kgen/internal/schema"
+	"kgen/internal/value"
 )
 
 // Joined is the result of a three-way merge. Its fields are spelt like spec.ports[port=80].name.
@@ -17,13 +19,17 @@ type Joined struct {
 	Taken []string
 }
 
-// ThreeWay returns a resource's base with the changes of both sides.
-func ThreeWay(base, earlier, later Object, lists schema.Sources) Joined {
+// ThreeWay returns a resource with the changes of both sides.
+func ThreeWay(sides Sides, lists schema.Sources) Joined {
+	earlier, later := sides.Earlier.Content, sides.Later.Content
 	apiVersion, _ := earlier["apiVersion"].(string)
 	kind, _ := earlier["kind"].(string)
-	w := threeWay{same: Same, knowsUnions: true}
-	w.Merged = w.objects("", base, earlier, later, lists.For(apiVersion, kind))
-	if holdsData(apiVersion, kind) {
+	w := threeWay{isResource: true}
+	if datamap.InKind(apiVersion, kind) {
+		w.dataKind = kind
+	}
+	w.Merged = w.objects(newHistory(sides).whole(Same), lists.For(apiVersion, kind))
+	if w.dataKind != "" {
 		w.keepKeysOnce(earlier, later)
 	}
 	// The earlier side's names stay, whatever the later one calls the resource.
@@ -31,10 +37,20 @@ func ThreeWay(base, earlier, later Object, lists schema.Sources) Joined {
 	return w.Joined
 }
 
-// ThreeWayConfig is ThreeWay for configs, whose scalars are compared by same.
-func ThreeWayConfig(base, earlier, later Object, same func(a, b any) bool) Joined {
-	w := threeWay{same: same}
-	w.Merged = w.objects("", base, earlier, later, schema.Shape{})
+// ThreeWayConfig is ThreeWay for configs, whose contents end in value.Scalars. If one side has
+// deleted the config and the other has changed it, the conflict is about the field "".
+func ThreeWayConfig(sides Sides, shape schema.Shape, sameScalar func(a, b value.Scalar) bool) Joined {
+	sameLeaf := func(a, b any) bool {
+		first, firstIsScalar := a.(value.Scalar)
+		second, secondIsScalar := b.(value.Scalar)
+		if firstIsScalar && secondIsScalar {
+			return sameScalar(first, second)
+		}
+		return a == nil && b == nil
+	}
+	whole := newHistory(sides).whole(func(a, b any) bool { return sameTree(a, b, sameLeaf) })
+	var w threeWay
+	w.Merged, _ = w.values(whole, "", shape).(Object)
 	return w.Joined
 }
 
@@ -62,54 +78,73 @@ func Disputed(a, b Object) Object {
 
 type threeWay struct {
 	Joined
-	same        func(a, b any) bool
-	knowsUnions bool
+	// isResource is false for a config, in which Kubernetes' unions and pod specs mean nothing.
+	isResource bool
+	dataKind   string // Secret or ConfigMap, if it is one
 }
 
-func (w *threeWay) take(field string, later any) any {
-	w.Taken = append(w.Taken, field)
+// values merges a field that lies under a key, which is "" for an item of a list.
+func (w *threeWay) values(f *field, key string, shape schema.Shape) any {
+	earlier, later := f.now(earlierSide), f.now(laterSide)
+	if f.same(earlier, later) {
+		return earlier
+	}
+	if merged, ok := w.collections(f, shape); ok {
+		// A side's own value keeps its blank fields.
+		if f.same(merged, earlier) {
+			return earlier
+		}
+		if f.same(merged, later) {
+			return later
+		}
+		return merged
+	}
+	byEarlier, byLater := f.changedBy()
+	if !byLater {
+		return earlier
+	}
+	w.Taken = append(w.Taken, f.name)
+	if !byEarlier {
+		return later
+	}
+	if merged, ok := w.files(f, key); ok {
+		return merged
+	}
+	w.Conflicts = append(w.Conflicts, f.name)
 	return later
 }
 
-func (w *threeWay) values(field string, base, earlier, later any, shape schema.Shape) any {
-	switch {
-	case w.same(later, base), w.same(later, earlier):
-		return earlier
-	case w.same(earlier, base):
-		return w.take(field, later)
-	}
-	start, _ := base.(Object)
-	ours, oursIsObject := earlier.(Object)
-	theirs, theirsIsObject := later.(Object)
-	if oursIsObject && theirsIsObject {
-		return w.arms(field, start, ours, theirs, shape)
+// collections merges two maps, or two lists that have keys.
+func (w *threeWay) collections(f *field, shape schema.Shape) (any, bool) {
+	_, earlierIsMap := f.now(earlierSide).(Object)
+	_, laterIsMap := f.now(laterSide).(Object)
+	if earlierIsMap && laterIsMap {
+		return w.arms(f, shape), true
 	}
 	// kustomize drops these two maps with their last key, so that is no removal of the whole.
-	if field == "metadata.labels" || field == "metadata.annotations" {
-		if merged := w.objects(field+".", start, ours, theirs, shape); len(merged) > 0 {
-			return merged
+	if f.name == "metadata.labels" || f.name == "metadata.annotations" {
+		if merged := w.objects(f, shape); len(merged) > 0 {
+			return merged, true
 		}
-		return nil
+		return nil, true
 	}
-	if merged, ok := w.lists(field, base, earlier, later, shape); ok {
-		return merged
-	}
-	w.Conflicts = append(w.Conflicts, field)
-	return w.take(field, later)
+	return w.lists(f, shape)
 }
 
 // arms merges two maps, unless that would join two arms of a union.
-func (w *threeWay) arms(field string, base, earlier, later Object, shape schema.Shape) Object {
+func (w *threeWay) arms(f *field, shape schema.Shape) Object {
 	before := len(w.Conflicts)
-	merged := w.objects(field+".", base, earlier, later, shape)
-	if !w.knowsUnions {
+	merged := w.objects(f, shape)
+	if !w.isResource {
 		return merged
 	}
-	rivals := rivalArms(base, earlier, later, shape)
+	rivals := rivalArms(f, shape)
 	if len(rivals) == 0 {
 		return merged
 	}
-	w.Conflicts, w.Taken = append(w.Conflicts[:before], field), append(w.Taken, field)
+	w.Conflicts = append(w.Conflicts[:before], f.name)
+	w.Taken = append(w.Taken, f.name)
+	later, _ := f.now(laterSide).(Object)
 	for _, key := range rivals {
 		delete(merged, key)
 		if item, ok := later[key]; ok {
@@ -119,16 +154,22 @@ func (w *threeWay) arms(field string, base, earlier, later Object, shape schema.
 	return merged
 }
 
-func (w *threeWay) objects(prefix string, base, earlier, later Object, shape schema.Shape) Object {
-	if hasNamedContainers(earlier) || hasNamedContainers(later) {
+func (w *threeWay) objects(f *field, shape schema.Shape) Object {
+	earlier, _ := f.now(earlierSide).(Object)
+	later, _ := f.now(laterSide).(Object)
+	if w.isResource && (hasNamedContainers(earlier) || hasNamedContainers(later)) {
 		shape = shape.AsPodSpec()
 	}
 	merged := Object{}
 	for _, key := range jsonptr.Keys(earlier, later) {
-		item := w.values(prefix+key, base[key], earlier[key], later[key], shape.Field(key))
 		ours, inEarlier := earlier[key]
 		theirs, inLater := later[key]
-		if item != nil || inEarlier && inLater && ours == nil && theirs == nil {
+		item := ours
+		if !f.same(ours, theirs) {
+			item = w.values(f.key(key), key, shape.Field(key))
+		}
+		bothHaveItBlank := inEarlier && inLater && ours == nil && theirs == nil
+		if item != nil || bothHaveItBlank {
 			merged[key] = item
 		}
 	}
@@ -147,12 +188,12 @@ func hasNamedContainers(fields Object) bool {
 // maps by itself stays so.
 func (w *threeWay) keepKeysOnce(earlier, later Object) {
 	homes := func(r Object, key string) []string {
-		return slices.DeleteFunc(slices.Clone(dataMaps), func(name string) bool {
+		return slices.DeleteFunc(slices.Clone(datamap.Fields), func(name string) bool {
 			values, _ := r[name].(Object)
 			return values[key] == nil
 		})
 	}
-	for _, name := range dataMaps {
+	for _, name := range datamap.Fields {
 		values, _ := w.Merged[name].(Object)
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			now, theirs := homes(w.Merged, key), homes(later, key)

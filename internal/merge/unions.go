@@ -21,17 +21,23 @@ var exclusiveFields = [][]string{
 var typedFields = map[string]string{"rollingUpdate": "RollingUpdate", "localhostProfile": "Localhost"}
 
 // rivalArms returns the fields of a union in which both sides made a change, and chose different arms.
-func rivalArms(base, earlier, later Object, shape schema.Shape) []string {
-	bothChanged := func(fields []string) bool {
-		changed := func(side Object) bool {
-			return slices.ContainsFunc(fields, func(key string) bool { return !Same(side[key], base[key]) })
+func rivalArms(f *field, shape schema.Shape) []string {
+	earlier, _ := f.now(earlierSide).(Object)
+	later, _ := f.now(laterSide).(Object)
+	bothChanged := func(union []string) bool {
+		var byEarlier, byLater bool
+		for _, key := range union {
+			first, second := f.key(key).changedBy()
+			byEarlier = byEarlier || first
+			byLater = byLater || second
 		}
-		return changed(earlier) && changed(later)
+		return byEarlier && byLater
 	}
 	for field, needed := range typedFields {
 		excludes := func(side Object) bool { return side["type"] != nil && side["type"] != needed && side[field] == nil }
 		union := []string{"type", field}
-		if bothChanged(union) && (earlier[field] != nil && excludes(later) || later[field] != nil && excludes(earlier)) {
+		clash := earlier[field] != nil && excludes(later) || later[field] != nil && excludes(earlier)
+		if clash && bothChanged(union) {
 			return union
 		}
 	}

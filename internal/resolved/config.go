@@ -9,6 +9,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/value"
 )
@@ -16,6 +17,7 @@ import (
 // Config is a generator, transformer or validator config, or an entry of helmCharts, as it will run.
 type Config struct {
 	layer.ID
+	IDs       []layer.ID // all that it has had, oldest first
 	Role      layer.Role
 	Visit     *Visit   // that declared it
 	Pos       diag.Pos // of that declaration
@@ -150,6 +152,8 @@ type Chart struct {
 	// Declared is what phase one could see of the values of an overridden entry of helmCharts, and
 	// Values what the overrides made of that. Both are nil if there is no override.
 	Declared, Values value.Map
+	// Integers are the places in the values to which --set has given a whole number.
+	Integers []jsonptr.Pointer
 }
 
 // PullDir returns the folder into which kustomize pulls the chart.

@@ -10,6 +10,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/layer"
+	"kgen/internal/schema"
 )
 
 // Visit is a layer as one path from the target reaches it, with its own copy of the layer's configs.
@@ -33,13 +34,7 @@ type Visit struct {
 	Unseen bool
 	// MayRename is set if a patch, replacement or transformer of the layer could change an id.
 	MayRename bool
-	// Preview, in the top visit, asks for the source of each Feed instead of a build. They are
-	// wanted by Number, as they stand at the replacement when no plugin has run.
-	Preview bool
 }
-
-// SecretSource is the annotation that marks a source of a preview whose field is secret.
-const SecretSource = "kgen/secret-source"
 
 // The causes of the warnings that are no fault of the tree.
 var (
@@ -67,6 +62,12 @@ func Strictly(warnings []error) (others []error, err error) {
 	return others, errors.Join(faults...)
 }
 
+// StaleCopy warns that one side of a diamond has copied a field that the other side changes.
+func StaleCopy(copiedAt diag.Pos, field string, source layer.ID, joinedAt diag.Pos) *diag.Error {
+	return diag.Errorf(copiedAt, "this copies %s of %s before another side changes it, so the copy keeps the old value", field, source).
+		WithNote("%s: joins the sides", joinedAt).WithHint("make the copy in the kustomization that joins the sides")
+}
+
 // Patch is a patch without those of its documents that were for configs.
 type Patch struct {
 	*layer.Patch
@@ -82,8 +83,7 @@ type Replacement struct {
 
 // Feed is a value that phase one took from a resource before that was built.
 type Feed struct {
-	Number int    // counts the feeds of a plan from 0
-	Value  string // see layer.TextOf; empty while phase one is still asking for it
+	Value string // see layer.TextOf; empty while phase one is still asking for it
 }
 
 // Assignment is a --set, and whether it reached a config.
@@ -132,6 +132,19 @@ func (v *Visit) Includer() *Visit {
 		v = v.Parent
 	}
 	return v
+}
+
+// ResourcesInFiles lists the resources of a kind that v's patches may meet, as far as files can tell.
+func (v *Visit) ResourcesInFiles(kind string) []layer.ID {
+	return v.Includer().Layer.ResourcesInFiles()[kind]
+}
+
+// MergeKeys returns the entries of that field that hold in v. A Component also has its includer's.
+func (v *Visit) MergeKeys() []schema.Rule {
+	if v.Layer.IsComponent() && v.Parent != nil {
+		return slices.Concat(v.Layer.MergeKeys(), v.Parent.MergeKeys())
+	}
+	return v.Layer.MergeKeys()
 }
 
 // Locate adds to err the chain of entries that leads to v.

@@ -19,17 +19,24 @@ type Sources struct {
 
 // For gives the shape of a whole resource. It asks the rules, `openapi`, the CRD and Kubernetes, in that order.
 func (s Sources) For(apiVersion, kind string) Shape {
-	group, version := splitAPIVersion(apiVersion)
+	_, version := splitAPIVersion(apiVersion)
 	builtin := builtinKind(table.Kind{APIVersion: apiVersion, Kind: kind})
-	var shape Shape
-	for _, rule := range s.Rules {
-		shape.add(rule.place(group, kind))
-	}
+	shape := ByRules(s.Rules, apiVersion, kind)
 	if s.OpenAPI {
 		shape.add(openAPIKind(apiVersion, kind, builtin == nil))
 	}
 	shape.add(crdVersion(s.CRD, version))
 	shape.add(builtin)
 	shape.add(kubernetesTypes().place(anyResourceType))
+	return shape
+}
+
+// ByRules gives the shape that the rules alone give to a kind. A config has no other.
+func ByRules(rules []Rule, apiVersion, kind string) Shape {
+	group, _ := splitAPIVersion(apiVersion)
+	var shape Shape
+	for _, rule := range rules {
+		shape.add(rule.place(group, kind))
+	}
 	return shape
 }

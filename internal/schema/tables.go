@@ -8,7 +8,7 @@ import (
 	"kgen/internal/schema/internal/table"
 )
 
-//go:generate go run ./internal/k8stable -version v0.37.2 -o kubernetes.txt
+//go:generate go run ./internal/k8stable -version v0.37.2 -lists kubernetes.txt -scalars scalars.txt
 
 var (
 	//go:embed kustomize.txt

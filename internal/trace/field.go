@@ -20,7 +20,7 @@ type Field struct {
 type Change struct {
 	Step  *Step
 	Pos   diag.Pos
-	Value any
+	Value value.Value
 }
 
 // Fields returns the history of each place that a pointer names in the last version that has any.
@@ -48,7 +48,7 @@ func (h *History) changes(last place) (changes []Change) {
 			last = places[i]
 		}
 	}
-	var was any
+	var was value.Value
 	for i, revision := range h.Revisions {
 		now := places[i].value()
 		if revision.Joined != nil {
@@ -71,7 +71,7 @@ func (c Change) repeats(other Change) bool {
 }
 
 // placeOf returns the line with which the step turned was into now.
-func (s *Step) placeOf(at jsonptr.Pointer, was, now any) (first diag.Pos) {
+func (s *Step) placeOf(at jsonptr.Pointer, was, now value.Value) (first diag.Pos) {
 	earlier := map[diag.Pos]bool{}
 	value.EachScalar(was, func(_ string, old value.Scalar) { earlier[old.Pos] = true })
 	_, isScalar := now.(value.Scalar)
@@ -101,7 +101,7 @@ type place struct {
 // in finds the same place in another version, where list items may stand elsewhere.
 func (p place) in(doc value.Map) place {
 	at := slices.Clone(p.at)
-	var here, there any = p.doc, doc
+	var here, there value.Value = p.doc, doc
 	for i, step := range at {
 		items, isList := here.(value.List)
 		index, err := strconv.Atoi(step)
@@ -120,8 +120,8 @@ func (p place) in(doc value.Map) place {
 }
 
 // value returns nil if there is none. What lies in a string that holds a file has that string's position.
-func (p place) value() any {
-	var found any = p.doc
+func (p place) value() value.Value {
+	var found value.Value = p.doc
 	for _, step := range p.at {
 		switch container := found.(type) {
 		case value.Map:
@@ -149,7 +149,7 @@ func (p place) isInFile() bool {
 	return false
 }
 
-func (p place) inFile(file value.Scalar) any {
+func (p place) inFile(file value.Scalar) value.Value {
 	matches, _ := p.at.Find(value.Bare(p.doc)) // a version that does not parse lacks the field
 	if len(matches) == 0 {
 		return nil

@@ -26,7 +26,7 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 	}
 	var present []layer.ID
 	for _, r := range all {
-		if r.ID().Kind == kind && (name == "" || r.WasNamed(name)) {
+		if r.isCalled(kind, name) {
 			found = append(found, r)
 		}
 		present = append(present, r.ShownID())
@@ -39,7 +39,7 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 	}
 	problem := diag.Errorf(diag.Pos{}, "the build has no %s", jsonptr.Field{Kind: kind, Name: name})
 	for _, deleted := range b.Deleted {
-		if deleted.ID().Kind == kind && deleted.WasNamed(name) && deleted.Revisions != nil {
+		if name != "" && deleted.isCalled(kind, name) && deleted.Revisions != nil {
 			problem = problem.WithNote("%s: deletes it", deleted.Revisions[len(deleted.Revisions)-1].Step.Pos)
 		}
 	}
@@ -51,7 +51,7 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 
 // ofConfig gives a config's overrides the form of a history.
 func ofConfig(c *resolved.Config) *Resource {
-	r := &Resource{History: &History{}, IDs: []layer.ID{c.Declaration.ID, c.ID}, Role: c.Role, Value: withSecretsMarked(c, c.Value)}
+	r := &Resource{History: &History{}, IDs: c.IDs, Role: c.Role, Value: withSecretsMarked(c, c.Value)}
 	step := &Step{Action: "config", Pos: c.Pos}
 	for i, earlier := range c.Earlier {
 		r.Revisions = append(r.Revisions, Revision{Step: step, Value: withSecretsMarked(c, earlier)})
@@ -66,7 +66,7 @@ func withSecretsMarked(c *resolved.Config, content value.Map) value.Map {
 	patchesSecret := slices.ContainsFunc(c.Patches, func(p resolved.Patch) bool {
 		return p.Target != nil && p.Target.Kind == "Secret" || slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return doc.Node.GetKind() == "Secret" })
 	})
-	return value.MapScalars(content, func(field string, s value.Scalar) any {
+	return value.MapScalars(content, func(field string, s value.Scalar) value.Value {
 		field = strings.ToLower(field)
 		s.Secret = s.Secret || c.Builtin() && c.Kind == kust.SecretGenerator && field == "literals" ||
 			patchesSecret && slices.Contains([]string{"patch", "patches", "paths", "jsonop"}, field)
@@ -87,9 +87,9 @@ func (r *Resource) ShownID() layer.ID {
 }
 
 // Shown returns v with each secret value and key hidden.
-func (b *Build) Shown(v any) any { return b.withoutSecretKeys(value.WithoutSecrets(v)) }
+func (b *Build) Shown(v value.Value) value.Value { return b.withoutSecretKeys(value.WithoutSecrets(v)) }
 
-func (b *Build) withoutSecretKeys(v any) any {
+func (b *Build) withoutSecretKeys(v value.Value) value.Value {
 	fields, ok := v.(value.Map)
 	if !ok {
 		return v

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
@@ -14,6 +15,7 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/selector"
 	"kgen/internal/sops"
 	"kgen/internal/value"
 )
@@ -53,10 +55,18 @@ type Resource struct {
 // ID returns the present identity.
 func (r *Resource) ID() layer.ID { return r.IDs[len(r.IDs)-1] }
 
-// WasNamed reports whether the resource has, or has had, a name.
-func (r *Resource) WasNamed(name string) bool {
-	return slices.ContainsFunc(r.IDs, func(id layer.ID) bool { return id.Name == name })
+// isCalled reports whether KIND/NAME means the resource. The name may be empty.
+func (r *Resource) isCalled(kind, name string) bool {
+	fits, _ := selector.ForField(kind, name).Selects(identities(r.IDs)) // only a selector of labels can fail
+	return fits
 }
+
+// identities are a selector's subject that has no labels.
+type identities []layer.ID
+
+func (identities) Metadata() *yaml.RNode { return yaml.NewMapRNode(nil) }
+
+func (all identities) IDs() []resid.ResId { return layer.ResIDs(all) }
 
 // The actions that are not named after a field of a kustomization or the kind of a config.
 const (
@@ -83,7 +93,7 @@ type Step struct {
 	KeyedKinds []string
 
 	// Given is what the step merges in. A value that comes from there keeps its position.
-	Given any
+	Given value.Value
 	// Locate, if not nil, finds a closer position than Pos for a change.
 	Locate func(value.Change) diag.Pos
 	// IsSecret, if not nil, tells whether a value that the step wrote is secret.
@@ -198,18 +208,18 @@ func isBookkeeping(at jsonptr.Pointer, key string, item *yaml.Node) bool {
 
 // Printed returns the decoded content of a finished resource with the positions and the secrets of
 // its history. pos is for what that lacks.
-func (h *History) Printed(content value.Map, pos diag.Pos) value.Map {
+func (h *History) Printed(content map[string]any, pos diag.Pos) value.Map {
 	isSecret := content["kind"] == "Secret"
-	var convert func(at jsonptr.Pointer, bare, known any) any
-	convert = func(at jsonptr.Pointer, bare, known any) any {
+	var convert func(at jsonptr.Pointer, bare any, known value.Value) value.Value
+	convert = func(at jsonptr.Pointer, bare any, known value.Value) value.Value {
 		switch bare := bare.(type) {
-		case value.Map:
+		case map[string]any:
 			fields := make(value.Map, len(bare))
 			for key, item := range bare {
 				fields[key] = convert(append(at, key), item, value.Get(known, key))
 			}
 			return fields
-		case value.List:
+		case []any:
 			items, earlier := make(value.List, len(bare)), make(value.List, len(bare))
 			if list, ok := known.(value.List); ok {
 				copy(earlier, list)

@@ -111,7 +111,7 @@ func TestShownHidesNamesAndKeys(t *testing.T) {
 		t.Errorf("shown as %s", id)
 	}
 	shown := (&Build{SecretKeys: map[string]bool{"line": true}}).Shown(r.Value)
-	if diff := cmp.Diff(value.Map{"a": "***", "***2": "***"}, value.Bare(value.Get(shown, "data"))); diff != "" {
+	if diff := cmp.Diff(map[string]any{"a": "***", "***2": "***"}, value.Bare(value.Get(shown, "data"))); diff != "" {
 		t.Error(diff)
 	}
 }

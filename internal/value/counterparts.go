@@ -15,7 +15,7 @@ func counterparts(items List, nodes []*yaml.Node) List {
 	}
 	version := listVersion{
 		size:  len(nodes),
-		holds: func(i int, item any) bool { return holds(item, nodes[i]) },
+		holds: func(i int, item Value) bool { return holds(item, nodes[i]) },
 		name:  func(i int) string { return nameOf(nodes[i]) },
 	}
 	for i, j := range version.pairWith(items) {
@@ -30,7 +30,7 @@ func counterparts(items List, nodes []*yaml.Node) List {
 func Counterpart(items List, index int, others List) int {
 	return listVersion{
 		size:  len(items),
-		holds: func(i int, other any) bool { return Equal(items[i], other) },
+		holds: func(i int, other Value) bool { return Equal(items[i], other) },
 		name:  func(i int) string { return Text(items[i], "name") },
 	}.pairWith(others)[index]
 }
@@ -38,7 +38,7 @@ func Counterpart(items List, index int, others List) int {
 // listVersion is one version of a list, whether of nodes or of values.
 type listVersion struct {
 	size  int
-	holds func(i int, item any) bool
+	holds func(i int, item Value) bool
 	name  func(i int) string
 }
 
@@ -99,7 +99,7 @@ func (l listVersion) pairEnds(others List) (found, left []int) {
 	return found, left
 }
 
-func renamed(item any, name string) any {
+func renamed(item Value, name string) Value {
 	fields, ok := item.(Map)
 	if !ok {
 		return item

@@ -29,7 +29,7 @@ func decodeDirectly(node *yaml.Node, inFlow bool) (any, bool) {
 	case node.Kind == yaml.ScalarNode:
 		return decodeScalar(node, inFlow)
 	case node.Kind == yaml.SequenceNode && node.ShortTag() == yaml.NodeTagSeq:
-		items := make(List, len(node.Content))
+		items := make([]any, len(node.Content))
 		for i, child := range node.Content {
 			var ok bool
 			if items[i], ok = decodeDirectly(child, inFlow); !ok {
@@ -38,7 +38,7 @@ func decodeDirectly(node *yaml.Node, inFlow bool) (any, bool) {
 		}
 		return items, true
 	case node.Kind == yaml.MappingNode && node.ShortTag() == yaml.NodeTagMap && len(node.Content)%2 == 0:
-		fields := make(Map, len(node.Content)/2)
+		fields := make(map[string]any, len(node.Content)/2)
 		for i := 0; i < len(node.Content); i += 2 {
 			key := node.Content[i]
 			item, ok := decodeDirectly(node.Content[i+1], inFlow)
@@ -85,7 +85,8 @@ func decodeAlone(node *yaml.Node) (any, bool) {
 		return nil, false
 	}
 	decoded, err := jsonptr.Decode(data)
-	return Get(decoded, "k"), err == nil
+	fields, _ := decoded.(map[string]any)
+	return fields["k"], err == nil
 }
 
 // isPlainText leaves out what kyaml's printer garbles, depending on where it stands: several lines

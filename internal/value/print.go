@@ -31,7 +31,7 @@ func Manifest(content *yaml.RNode) ([]byte, error) {
 // withGoNumbers gives each number, in place, the type that parsing its JSON as YAML would.
 func withGoNumbers(bare any) any {
 	switch bare := bare.(type) {
-	case Map:
+	case map[string]any:
 		for key, item := range bare {
 			if number, ok := item.(json.Number); ok {
 				bare[key] = withGoNumbers(number)
@@ -39,7 +39,7 @@ func withGoNumbers(bare any) any {
 				withGoNumbers(item)
 			}
 		}
-	case List:
+	case []any:
 		for i, item := range bare {
 			bare[i] = withGoNumbers(item)
 		}
@@ -55,8 +55,8 @@ func withGoNumbers(bare any) any {
 }
 
 // WithoutSecrets returns v with each secret scalar hidden.
-func WithoutSecrets(v any) any {
-	return MapScalars(v, func(_ string, s Scalar) any {
+func WithoutSecrets(v Value) Value {
+	return MapScalars(v, func(_ string, s Scalar) Value {
 		if s.Secret {
 			s.Value = secret.Hidden
 		} else if text, ok := s.Value.(string); ok {
@@ -67,7 +67,7 @@ func WithoutSecrets(v any) any {
 }
 
 // Annotated returns v as YAML, with each scalar's position as its comment.
-func Annotated(v any) *yaml.Node {
+func Annotated(v Value) *yaml.Node {
 	switch v := v.(type) {
 	case Map:
 		rank := map[string]int{"apiVersion": -3, "kind": -2, "metadata": -1}
@@ -96,9 +96,9 @@ func Annotated(v any) *yaml.Node {
 }
 
 // Positions maps the JSON pointer of each scalar to where it was written.
-func Positions(v any) map[string]diag.Pos {
+func Positions(v Value) map[string]diag.Pos {
 	positions := map[string]diag.Pos{}
-	Walk(v, func(at jsonptr.Pointer, item any) {
+	Walk(v, func(at jsonptr.Pointer, item Value) {
 		if s, ok := item.(Scalar); ok {
 			positions[at.String()] = s.Pos
 		}
@@ -107,9 +107,9 @@ func Positions(v any) map[string]diag.Pos {
 }
 
 // Walk visits v and every value inside it, in the order of the keys. at is only valid during the call.
-func Walk(v any, visit func(at jsonptr.Pointer, item any)) {
-	var walk func(at jsonptr.Pointer, v any)
-	walk = func(at jsonptr.Pointer, v any) {
+func Walk(v Value, visit func(at jsonptr.Pointer, item Value)) {
+	var walk func(at jsonptr.Pointer, v Value)
+	walk = func(at jsonptr.Pointer, v Value) {
 		visit(at, v)
 		switch v := v.(type) {
 		case Map:

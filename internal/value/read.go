@@ -19,8 +19,8 @@ type Author struct {
 
 // WithPositions turns decoded JSON into a value. It takes the lines from node, the YAML that was
 // decoded, and gives line to whatever node lacks.
-func (a Author) WithPositions(bare any, node *yaml.Node, line int) any {
-	below := func(item, step any) any {
+func (a Author) WithPositions(bare any, node *yaml.Node, line int) Value {
+	below := func(item, step any) Value {
 		child, childLine := files.Child(node, step)
 		if child == nil {
 			childLine = line
@@ -28,13 +28,13 @@ func (a Author) WithPositions(bare any, node *yaml.Node, line int) any {
 		return a.WithPositions(item, child, childLine)
 	}
 	switch bare := bare.(type) {
-	case Map:
+	case map[string]any:
 		fields := make(Map, len(bare))
 		for key, item := range bare {
 			fields[key] = below(item, key)
 		}
 		return fields
-	case List:
+	case []any:
 		items := make(List, len(bare))
 		for i, item := range bare {
 			items[i] = below(item, i)
@@ -45,14 +45,14 @@ func (a Author) WithPositions(bare any, node *yaml.Node, line int) any {
 }
 
 // At turns decoded JSON into a value that was all written in one place.
-func At(pos diag.Pos, writer files.Root, bare any) any {
+func At(pos diag.Pos, writer files.Root, bare any) Value {
 	return Like(Scalar{Pos: pos, Writer: writer}, bare)
 }
 
 // Like turns decoded JSON into a value whose scalars differ from model only in what they hold.
-func Like(model Scalar, bare any) any {
-	return MapScalars(Author{}.WithPositions(bare, nil, 1), func(_ string, s Scalar) any {
-		model.Value = s.Value
+func Like(model Scalar, bare any) Value {
+	return Import(bare, func(leaf any) Scalar {
+		model.Value = leaf
 		return model
 	})
 }

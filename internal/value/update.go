@@ -17,13 +17,13 @@ type Change struct {
 	Node  *yaml.Node
 	Line  int // of its key or its list item
 	// Was is the value in its place before, and Given the one in its place in Updater.Given.
-	Was, Given any
+	Was, Given Value
 }
 
 // Updater follows what code that knows no positions, such as kustomize's, did to a value.
 type Updater struct {
 	// Given, if not nil, is what was merged in: a patch, or another resource.
-	Given any
+	Given Value
 	// Stamp says who wrote a changed scalar.
 	Stamp func(Change) Scalar
 	// Repeats, if not nil, tells where a value counts as written although Given only repeats it.
@@ -33,11 +33,11 @@ type Updater struct {
 }
 
 // Update returns the value of node. Whatever equals its counterpart in was is taken from there.
-func (u Updater) Update(was any, node *yaml.Node) (now any, changed bool) {
+func (u Updater) Update(was Value, node *yaml.Node) (now Value, changed bool) {
 	return u.update(make(jsonptr.Pointer, 0, 32), was, u.Given, node, node.Line)
 }
 
-func (u Updater) update(at jsonptr.Pointer, was, given any, node *yaml.Node, line int) (any, bool) {
+func (u Updater) update(at jsonptr.Pointer, was, given Value, node *yaml.Node, line int) (Value, bool) {
 	switch node.Kind {
 	case yaml.AliasNode:
 		return u.update(at, was, given, node.Alias, line)
@@ -52,7 +52,7 @@ func (u Updater) update(at jsonptr.Pointer, was, given any, node *yaml.Node, lin
 	return u.Stamp(Change{At: at, Value: scalarOf(node), Node: node, Line: line, Was: was, Given: given}), true
 }
 
-func (u Updater) updateMap(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
+func (u Updater) updateMap(at jsonptr.Pointer, was, given Value, node *yaml.Node) (Value, bool) {
 	old, wasMap := was.(Map)
 	fields, changed, kept := old, false, 0
 	change := func() {
@@ -80,12 +80,12 @@ func (u Updater) updateMap(at jsonptr.Pointer, was, given any, node *yaml.Node) 
 		for i := 0; i+1 < len(node.Content); i += 2 {
 			present[node.Content[i].Value] = u.Skip == nil || !u.Skip(at, node.Content[i].Value, node.Content[i+1])
 		}
-		maps.DeleteFunc(fields, func(key string, _ any) bool { return !present[key] })
+		maps.DeleteFunc(fields, func(key string, _ Value) bool { return !present[key] })
 	}
 	return fields, changed
 }
 
-func (u Updater) updateList(at jsonptr.Pointer, was, given any, node *yaml.Node) (any, bool) {
+func (u Updater) updateList(at jsonptr.Pointer, was, given Value, node *yaml.Node) (Value, bool) {
 	old, wasList := was.(List)
 	if wasList && holds(old, node) && (u.Repeats == nil || given == nil) {
 		return was, false
@@ -100,7 +100,7 @@ func (u Updater) updateList(at jsonptr.Pointer, was, given any, node *yaml.Node)
 }
 
 // holds reports whether v is the value of node.
-func holds(v any, node *yaml.Node) bool {
+func holds(v Value, node *yaml.Node) bool {
 	switch v := v.(type) {
 	case Map:
 		if node.Kind != yaml.MappingNode || len(node.Content) != 2*len(v) {

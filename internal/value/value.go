@@ -14,11 +14,19 @@ import (
 	"kgen/internal/files"
 )
 
-// A value is a Map, a List or a Scalar. Nil means that there is none.
-type (
-	Map  = map[string]any
-	List = []any
-)
+// Value is a Map, a List or a Scalar. Nil means that there is none. Plain decoded JSON is no Value,
+// so a position or a secret's mark cannot be lost by mixing the two.
+type Value interface{ isValue() }
+
+// Map is a JSON object.
+type Map map[string]Value
+
+// List is a JSON array.
+type List []Value
+
+func (Map) isValue()    {}
+func (List) isValue()   {}
+func (Scalar) isValue() {}
 
 // Scalar is a string, a json.Number, a bool or null.
 type Scalar struct {
@@ -43,19 +51,57 @@ func (s Scalar) Text() string {
 	}
 }
 
-// JSON prints a value without its positions.
+// JSON prints a Value without its positions, or plain decoded JSON.
 func JSON(v any) []byte {
 	data, _ := json.Marshal(v) // it was JSON before
 	return data
 }
 
 // Bare returns v as plain decoded JSON.
-func Bare(v any) any {
-	return MapScalars(v, func(_ string, s Scalar) any { return s.Value })
+func Bare(v Value) any { return Export(v, func(s Scalar) any { return s.Value }) }
+
+// Export returns v in the maps and lists of decoded JSON, with what leaf makes of each scalar.
+func Export(v Value, leaf func(Scalar) any) any {
+	switch v := v.(type) {
+	case Map:
+		fields := make(map[string]any, len(v))
+		for key, item := range v {
+			fields[key] = Export(item, leaf)
+		}
+		return fields
+	case List:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = Export(item, leaf)
+		}
+		return items
+	case Scalar:
+		return leaf(v)
+	}
+	return nil
+}
+
+// Import is the reverse of Export.
+func Import(decoded any, leaf func(any) Scalar) Value {
+	switch decoded := decoded.(type) {
+	case map[string]any:
+		fields := make(Map, len(decoded))
+		for key, item := range decoded {
+			fields[key] = Import(item, leaf)
+		}
+		return fields
+	case []any:
+		items := make(List, len(decoded))
+		for i, item := range decoded {
+			items[i] = Import(item, leaf)
+		}
+		return items
+	}
+	return leaf(decoded)
 }
 
 // Get returns the value at a path of keys, or nil.
-func Get(v any, keys ...string) any {
+func Get(v Value, keys ...string) Value {
 	for _, key := range keys {
 		fields, _ := v.(Map)
 		v = fields[key]
@@ -64,19 +110,19 @@ func Get(v any, keys ...string) any {
 }
 
 // Text spells the scalar at a path of keys, or returns "".
-func Text(v any, keys ...string) string {
+func Text(v Value, keys ...string) string {
 	s, _ := Get(v, keys...).(Scalar)
 	return s.Text()
 }
 
 // IsNull reports whether v is a written null.
-func IsNull(v any) bool {
+func IsNull(v Value) bool {
 	s, ok := v.(Scalar)
 	return ok && s.Value == nil
 }
 
 // With returns m with item at a path of keys, or without that key if item is nil.
-func With(m Map, item any, keys ...string) Map {
+func With(m Map, item Value, keys ...string) Map {
 	changed := Map{}
 	maps.Copy(changed, m)
 	if len(keys) > 1 {
@@ -93,11 +139,11 @@ func With(m Map, item any, keys ...string) Map {
 
 // MapScalars returns v with each scalar replaced, in the order of the keys. A scalar's field is the
 // keys that lead to it, joined by dots; list items add nothing to that.
-func MapScalars(v any, replace func(field string, s Scalar) any) any {
+func MapScalars(v Value, replace func(field string, s Scalar) Value) Value {
 	return mapScalars(v, "", replace)
 }
 
-func mapScalars(v any, field string, replace func(string, Scalar) any) any {
+func mapScalars(v Value, field string, replace func(string, Scalar) Value) Value {
 	switch v := v.(type) {
 	case Map:
 		mapped := make(Map, len(v))
@@ -122,15 +168,15 @@ func mapScalars(v any, field string, replace func(string, Scalar) any) any {
 }
 
 // EachScalar visits the scalars as MapScalars does.
-func EachScalar(v any, visit func(field string, s Scalar)) {
-	MapScalars(v, func(field string, s Scalar) any {
+func EachScalar(v Value, visit func(field string, s Scalar)) {
+	MapScalars(v, func(field string, s Scalar) Value {
 		visit(field, s)
 		return nil
 	})
 }
 
 // Any reports whether some scalar of v passes the test.
-func Any(v any, test func(Scalar) bool) bool {
+func Any(v Value, test func(Scalar) bool) bool {
 	switch v := v.(type) {
 	case Map:
 		for _, item := range v {
@@ -139,7 +185,7 @@ func Any(v any, test func(Scalar) bool) bool {
 			}
 		}
 	case List:
-		return slices.ContainsFunc(v, func(item any) bool { return Any(item, test) })
+		return slices.ContainsFunc(v, func(item Value) bool { return Any(item, test) })
 	case Scalar:
 		return test(v)
 	}
@@ -147,10 +193,10 @@ func Any(v any, test func(Scalar) bool) bool {
 }
 
 // HoldsSecret reports whether some scalar of v is secret.
-func HoldsSecret(v any) bool { return Any(v, func(s Scalar) bool { return s.Secret }) }
+func HoldsSecret(v Value) bool { return Any(v, func(s Scalar) bool { return s.Secret }) }
 
 // Pos returns the position of the first scalar in v.
-func Pos(v any) (first diag.Pos) {
+func Pos(v Value) (first diag.Pos) {
 	EachScalar(v, func(_ string, s Scalar) {
 		if first.File == "" || s.Pos.File == first.File && s.Pos.Line < first.Line {
 			first = s.Pos
@@ -160,17 +206,23 @@ func Pos(v any) (first diag.Pos) {
 }
 
 // Equal compares two values, whoever wrote them.
-func Equal(a, b any) bool {
+func Equal(a, b Value) bool {
+	return EqualBy(a, b, func(a, b Scalar) bool { return a.Value == b.Value })
+}
+
+// EqualBy is Equal with another test for scalars.
+func EqualBy(a, b Value, same func(a, b Scalar) bool) bool {
+	equal := func(a, b Value) bool { return EqualBy(a, b, same) }
 	switch a := a.(type) {
 	case Map:
 		b, ok := b.(Map)
-		return ok && maps.EqualFunc(a, b, Equal)
+		return ok && maps.EqualFunc(a, b, equal)
 	case List:
 		b, ok := b.(List)
-		return ok && slices.EqualFunc(a, b, Equal)
+		return ok && slices.EqualFunc(a, b, equal)
 	case Scalar:
 		b, ok := b.(Scalar)
-		return ok && a.Value == b.Value
+		return ok && same(a, b)
 	}
 	return b == nil
 }

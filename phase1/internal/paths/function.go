@@ -98,7 +98,7 @@ func otherArguments(config value.Map) (found []possiblePath) {
 
 // functionScalar returns a scalar of the function spec that kustomize would go by.
 func functionScalar(config value.Map) (written value.Scalar) {
-	for _, spec := range []any{
+	for _, spec := range []value.Value{
 		value.Get(config, "metadata", "annotations", runtimeutil.FunctionAnnotationKey),
 		value.Get(config, "metadata", "annotations", "config.k8s.io/function"),
 		value.Get(config, "metadata", "configFn", "exec", "path"),

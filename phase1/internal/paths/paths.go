@@ -122,7 +122,7 @@ func looksLikePath(text string) bool {
 }
 
 // Possible returns the strings of a change that would be paths if its config were known.
-func Possible(change any) (found []resolved.Input) {
+func Possible(change value.Value) (found []resolved.Input) {
 	value.EachScalar(change, func(field string, s value.Scalar) {
 		written, _ := s.Value.(string)
 		if _, path, keyed := strings.Cut(written, "="); keyed {

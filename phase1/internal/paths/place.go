@@ -47,7 +47,7 @@ func Place(config value.Map, declaring files.Root, movable bool) (Placed, error)
 	for _, p := range found {
 		placed.Inputs = append(placed.Inputs, p.Input)
 	}
-	placed.Config = value.MapScalars(config, func(field string, s value.Scalar) any {
+	placed.Config = value.MapScalars(config, func(field string, s value.Scalar) value.Value {
 		if p, ok := finder.path(field, s); ok && p.Writer != working {
 			s.Value = p.prefix + rebase(p.Path, p.Writer, working)
 		}

@@ -43,7 +43,7 @@ func (f Finder) possiblePaths(config value.Map, certain []Path) (found []possibl
 	if !f.guesses {
 		return found
 	}
-	value.Walk(value.With(config, nil, "metadata"), func(at jsonptr.Pointer, item any) {
+	value.Walk(value.With(config, nil, "metadata"), func(at jsonptr.Pointer, item value.Value) {
 		if s, ok := item.(value.Scalar); ok && looksLikePath(at[len(at)-1]) {
 			s.Value = at[len(at)-1]
 			found = append(found, possiblePath{Scalar: s, field: s.Text()})

@@ -13,9 +13,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"kgen/internal/diag"
+	"kgen/internal/request"
 	"kgen/internal/resolved"
-	"kgen/internal/schema"
 	"kgen/internal/trace"
 	"kgen/phase2/internal/fieldspecs"
 	"kgen/phase2/internal/generate"
@@ -105,7 +104,8 @@ type Output struct {
 
 // Build makes the finished resources.
 func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w, items, err := r.walk(ctx, generated, (*walk).finish)
+	w := newWalk(ctx, r, generated)
+	items, err := w.all(w.finish)
 	if err != nil {
 		return Output{}, err
 	}
@@ -117,45 +117,24 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 }
 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,
-// references fixed or local configs dropped. In a trace, each has only its History.
+// references fixed or local configs dropped. Its trace has only the steps.
 func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w, items, err := r.walk(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
+	w := newWalk(ctx, r, generated)
+	items, err := w.all(func(set *resset.Set) ([]*resset.Item, error) {
 		w.joiner.Settle(r.root, set)
 		w.joiner.CheckRuns(r.root, set.Items())
 		return set.Items(), nil
 	})
-	for i := 0; w.trace != nil && i < len(items); i++ {
-		w.trace.Resources = append(w.trace.Resources, &trace.Resource{History: items[i].History})
-	}
 	return Output{Items: items, Trace: w.trace}, err
 }
 
-// Preview returns the source of each of the plan's feeds, by its number. One that is not found is nil.
-func (r *Recipe) Preview(ctx context.Context, generated *generate.Batch) ([]*resource.Resource, error) {
-	w, _, err := r.walk(ctx, generated, func(*walk, *resset.Set) ([]*resset.Item, error) { return nil, nil })
+// FindSources walks the layers only to learn the source of each of the plan's feeds. With an error,
+// it still has those that it found.
+func (r *Recipe) FindSources(ctx context.Context, generated *generate.Batch) (map[*resolved.Feed]request.Source, error) {
+	w := newWalk(ctx, r, generated)
+	w.sources = map[*resolved.Feed]request.Source{}
+	_, err := w.all(func(*resset.Set) ([]*resset.Item, error) { return nil, nil })
 	return w.sources, err
-}
-
-func (r *Recipe) walk(ctx context.Context, generated *generate.Batch, end func(*walk, *resset.Set) ([]*resset.Item, error)) (w *walk, items []*resset.Item, err error) {
-	hold := schema.Share
-	if r.ownSchema {
-		hold = schema.Alone
-	}
-	defer hold()()
-	w = newWalk(ctx, r, generated)
-	defer diag.Recover(r.root.Layer.File.Pos(), &err)
-
-	top := &gathered{set: &resset.Set{}}
-	if err = w.layer(r.root, top); err == nil && r.log.Err() == nil {
-		items, err = end(w, top.set)
-	}
-	if ctx.Err() != nil {
-		return w, nil, context.Cause(ctx)
-	}
-	if problems := r.log.Err(); problems != nil {
-		return w, nil, problems // whatever stopped the walk after these may only follow from them
-	}
-	return w, items, err
 }
 
 func hasBuildMetadata(k *types.Kustomization, option string) bool {

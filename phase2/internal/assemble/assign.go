@@ -2,12 +2,16 @@ package assemble
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
-	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/jsonptr"
 	"kgen/internal/resolved"
+	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/phase2/internal/resset"
 )
@@ -51,10 +55,8 @@ func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 	if w.assignedTo[index] == nil {
 		w.assignedTo[index] = map[*resset.Item]bool{}
 	}
-	for _, item := range set.Items() {
-		if item.Current().Kind != a.Kind || a.Name != "" && !item.Had(func(id resid.ResId) bool { return id.Name == a.Name }) {
-			continue
-		}
+	selected, _ := set.Select(selector.ForField(a.Kind, a.Name)) // only a selector of labels can fail
+	for _, item := range selected {
 		patcher, err := patcherFor(item, true, jsonptr.Options{})
 		if err != nil {
 			return notData(s.Pos, item)
@@ -65,10 +67,11 @@ func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 			}
 		}
 		w.assignedTo[index][item] = true
-		ops, err := patcher.Set(a.Pointer, a.Value)
+		ops, err := a.ApplyTo(item.ID(), patcher)
 		if err == nil && len(ops) > 0 {
 			text, _ := json.Marshal(ops) // they were JSON before
 			err = applyOps(item, text, true)
+			spellOutWholeNumbers(item.YNode())
 		}
 		if err != nil {
 			w.log.Problem(s.Visit, a.Failed(item.ID(), err))
@@ -77,4 +80,20 @@ func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 		set.Changed(item, &s.Step, nil)
 	}
 	return nil
+}
+
+// spellOutWholeNumbers undoes what kustomize's JSON patch does to large ones. It turns 1234567 into
+// 1.234567e+06, which prints right, but is what a replacement would copy into a string.
+func spellOutWholeNumbers(node *yaml.Node) {
+	const largestExact = 1 << 53
+	if node.Tag == yaml.NodeTagFloat && strings.Contains(node.Value, "e+") {
+		number, err := strconv.ParseFloat(node.Value, 64)
+		if err == nil && number == math.Trunc(number) && math.Abs(number) <= largestExact {
+			node.Tag = yaml.NodeTagInt
+			node.Value = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	for _, child := range node.Content {
+		spellOutWholeNumbers(child)
+	}
 }

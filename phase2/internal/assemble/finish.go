@@ -109,7 +109,7 @@ func dropBookkeeping(r *resource.Resource, k *types.Kustomization) error {
 func traced(items []*resset.Item) (all []*trace.Resource) {
 	for _, item := range items {
 		decoded, err := value.Decode(&item.RNode)
-		content, isMap := decoded.(value.Map)
+		content, isMap := decoded.(map[string]any)
 		if err != nil || !isMap {
 			continue
 		}

@@ -18,8 +18,10 @@ import (
 	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/merge"
 	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
 
@@ -53,6 +55,7 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 	}
 	if hasOp("copy", "move") {
 		w.joiner.NoteCopy([]*resset.Item{item}, []*resset.Item{item}, p.Pos)
+		w.noteCopiedFields(p, item)
 		if copiesSecret(p, item.History.Latest()) {
 			copying := *step
 			copying.IsSecret, step = trace.Always, &copying
@@ -60,6 +63,16 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 	}
 	set.Changed(item, step, nil)
 	return nil
+}
+
+// noteCopiedFields lets a diamond find out if another side changes what a patch has copied.
+func (w *walk) noteCopiedFields(p *layer.Patch, item *resset.Item) {
+	for i, from := range p.CopiedFields() {
+		w.joiner.NoteSource(item, join.Copy{Pos: p.OpPos(i), Field: from.String(), Read: func(source *resset.Item) string {
+			content, _ := merge.Visible(source.Resource) // printing reports a broken one
+			return from.TextIn(content)
+		}})
+	}
 }
 
 // applyOps runs kustomize's filter, and leaves the resource as it was if that fails.
@@ -100,10 +113,11 @@ func patcherFor(item *resset.Item, hasAnnotations bool, options jsonptr.Options)
 	if err != nil {
 		return nil, err
 	}
-	metadata, _ := value.Get(decoded, "metadata").(value.Map)
-	annotations, _ := metadata["annotations"].(value.Map)
+	content, _ := decoded.(map[string]any)
+	metadata, _ := content["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
 	if annotations == nil && metadata != nil && hasAnnotations {
-		metadata["annotations"] = value.Map{}
+		metadata["annotations"] = map[string]any{}
 	}
 	for _, name := range []string{kust.PreviousNames, kust.PreviousNamespaces, kust.PreviousKinds} { // these grow with every patch
 		delete(annotations, name)
@@ -135,7 +149,7 @@ func copiesSecret(p *layer.Patch, before value.Map) bool {
 		if op.Op != "copy" && op.Op != "move" || err != nil {
 			return false
 		}
-		var source any = before
+		var source value.Value = before
 		for _, step := range from {
 			if inner := value.Get(source, step); inner != nil {
 				source = inner

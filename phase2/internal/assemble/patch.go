@@ -15,6 +15,7 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
+	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 	"kgen/phase2/internal/resset"
@@ -73,7 +74,7 @@ func (w *walk) patchByIdentity(s *step, set *resset.Set, p *resolved.Patch, doc 
 }
 
 func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error {
-	if len(p.Docs)+len(p.Ops) == 0 && !p.RequireMatch {
+	if p.IsEmpty() && !p.RequireMatch {
 		return nil
 	}
 	selected, err := selectResources(set, p)
@@ -107,7 +108,8 @@ func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error 
 }
 
 func selectResources(set *resset.Set, p *resolved.Patch) (selected []*resset.Item, err error) {
-	candidates, err := set.Select(p.Target)
+	target, _ := selector.ForPatch(p.Target) // it compiled when it was read
+	candidates, err := set.Select(target)
 	if err != nil {
 		return nil, p.BadSelector(err)
 	}

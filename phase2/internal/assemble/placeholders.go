@@ -1,8 +1,6 @@
 package assemble
 
 import (
-	"slices"
-
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/utils"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -18,13 +16,6 @@ func isPlaceholder(field *yaml.RNode) bool {
 	return field != nil && sops.IsPlaceholder(field.YNode().Value)
 }
 
-// copyingWhole lets a placeholder stand for whichever part of its value a replacement cuts out.
-func copyingWhole(r types.Replacement) types.Replacement {
-	source := *r.Source
-	source.Options, r.Source = nil, &source
-	return r
-}
-
 // keepPlaceholdersText is for those that were copied into a number or a boolean.
 func keepPlaceholdersText(node *yaml.Node) {
 	if sops.IsPlaceholder(node.Value) {
@@ -36,17 +27,12 @@ func keepPlaceholdersText(node *yaml.Node) {
 }
 
 // aimsIntoPlaceholder reports whether a target's path goes on into an encrypted file.
-func aimsIntoPlaceholder(r types.Replacement, items []*resset.Item) bool {
-	for _, target := range r.Targets {
-		for _, path := range target.FieldPaths {
-			steps := utils.SmarterPathSplitter(path, ".")
-			for depth := 1; depth < len(steps); depth++ {
-				if slices.ContainsFunc(items, func(item *resset.Item) bool {
-					field, _ := item.Pipe(yaml.Lookup(steps[:depth]...))
-					return isPlaceholder(field)
-				}) {
-					return true
-				}
+func aimsIntoPlaceholder(target *types.TargetSelector, item *resset.Item) bool {
+	for _, path := range target.FieldPaths {
+		steps := utils.SmarterPathSplitter(path, ".")
+		for depth := 1; depth < len(steps); depth++ {
+			if field, _ := item.Pipe(yaml.Lookup(steps[:depth]...)); isPlaceholder(field) {
+				return true
 			}
 		}
 	}

@@ -4,18 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/filters/replacement"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
+	"kgen/internal/request"
 	"kgen/internal/resolved"
+	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
 
@@ -36,76 +38,121 @@ func withoutScope(id resid.ResId) resid.ResId {
 	return id
 }
 
-// replace gives kustomize's filter only the source and the resources that a target may select.
+// replace has kustomize's filter copy a value into each resource that a target selects.
 func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement) (err error) {
 	defer diag.Recover(r.Pos, &err)
-	var sources []*resset.Item
-	applied, copiesPlaceholder := r.Replacement.Replacement, false
-	if r.Source != nil {
-		if sources = sourcesOf(set, r.Source.ResId); len(sources) == 0 {
-			pos := r.Pos
-			if step.Config == nil && w.log.Incomplete[step.Visit.Includer()] { // so that a source of many has one warning
-				pos = step.Visit.Layer.File.Pos("replacements")
+	from, found, err := w.readSource(step, set, r)
+	if err != nil || !found {
+		return err
+	}
+	selectsSomething := false
+	for _, target := range r.Targets {
+		by, _ := selector.ForReplacement(target) // it compiled when it was read
+		items, err := set.Select(by)
+		if err != nil {
+			return diag.Errorf(r.Pos, "invalid target: %v", err).WithHint("correct the selector")
+		}
+		for _, item := range items {
+			selectsSomething = true
+			if err := w.copyInto(step, set, item, target, from); err != nil {
+				return err
 			}
-			w.log.Missed(step.Visit, diag.Errorf(pos, "nothing selected by the replacement's source, %s", r.SourceName()).
-				WithHint("correct the name; the resource must be in or below this layer"))
-			return nil
-		}
-		if len(sources) > 1 {
-			return resset.WithItems(diag.Errorf(r.Pos, "multiple matches for the replacement's source, %s", r.SourceName()), sources).
-				WithHint("add the present name or the namespace of one of them")
-		}
-		field := r.SourceField(sources[0].Resource)
-		if field == nil && w.log.Incomplete[step.Visit.Includer()] && !w.recipe.root.Preview {
-			w.log.Missed(step.Visit, diag.Errorf(r.Pos, "the replacement's source, %s, has no field %s", sources[0].ID(), r.Source.FieldPath))
-			return nil
-		}
-		if copiesPlaceholder = isPlaceholder(field); copiesPlaceholder {
-			applied = copyingWhole(applied)
-		}
-		step.Detail = "from " + sources[0].ID().String() + " " + r.Source.FieldPath
-		if isSecret(sources[0], field) {
-			step.IsSecret = trace.Always
-		}
-		if isSecret(sources[0], sources[0].Field("metadata").Value.Field("name").Value) {
-			step.Detail = "from a " + sources[0].Current().Kind
-		}
-		if err := w.checkFeed(step, r, sources[0], field); err != nil {
-			return err
 		}
 	}
+	if from.tracksSides && (selectsSomething || r.Feed != nil) {
+		read := func(source *resset.Item) string { return layer.TextOf(r.SourceField(source.Resource)) }
+		w.joiner.NoteSource(from.item, join.Copy{Pos: r.Pos, Field: r.Source.FieldPath, Read: read})
+	}
+	return nil
+}
 
-	targets := targetsOf(set, r.Targets)
-	var nodes []*yaml.RNode
-	others := slices.DeleteFunc(slices.Clone(targets), func(item *resset.Item) bool { return slices.Contains(sources, item) })
-	for _, item := range slices.Concat(sources, others) {
-		nodes = append(nodes, &item.RNode)
+// source is the value that a replacement copies.
+type source struct {
+	kust.Copier
+	item          *resset.Item // nil for a sourceValue
+	isPlaceholder bool
+	isSecret      bool
+	// tracksSides is false for a name or a namespace, which the sides of a diamond give alike.
+	tracksSides bool
+}
+
+// readSource reports false for a source that is missed. The log then has the reason.
+func (w *walk) readSource(step *trace.Step, set *resset.Set, r resolved.Replacement) (from source, found bool, err error) {
+	if r.Source == nil {
+		from.Copier, err = kust.NewCopier(yaml.NewScalarRNode(*r.SourceValue), nil)
+		return from, true, err
 	}
-	changed := w.watchChanges(targets)
-	if _, err := (replacement.Filter{Replacements: []types.Replacement{applied}}).Filter(nodes); err != nil {
-		if aimsIntoPlaceholder(applied, targets) {
-			w.log.Warn(diag.Errorf(r.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
+	if from.item, err = w.findSource(step, set, r); from.item == nil {
+		return from, false, err
+	}
+	field := r.SourceField(from.item.Resource)
+	if err := w.checkFeed(r, from.item, field); err != nil {
+		return from, false, err
+	}
+	if field == nil {
+		w.log.Missed(step.Visit, diag.Errorf(r.Pos, "the replacement's source, %s, has no field %s", from.item.ID(), r.Source.FieldPath).
+			WithNote("%s: defines it", from.item.Pos).WithHint("correct the source's fieldPath"))
+		return from, false, nil
+	}
+	step.Detail = "from " + from.item.ID().String() + " " + r.Source.FieldPath
+	if isSecret(from.item, from.item.Field("metadata").Value.Field("name").Value) {
+		step.Detail = "from a " + from.item.Current().Kind
+	}
+	if isSecret(from.item, field) {
+		step.IsSecret = trace.Always
+	}
+	from.isSecret = from.item.Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
+	from.tracksSides = r.Source.FieldPath != "metadata.name" && r.Source.FieldPath != "metadata.namespace"
+	options := r.Source.Options
+	if from.isPlaceholder = isPlaceholder(field); from.isPlaceholder {
+		options = nil // it stands for whichever part of its value is cut out
+	}
+	if from.Copier, err = kust.NewCopier(field, options); err != nil {
+		problem := diag.Errorf(r.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct the source's options")
+		return from, false, resset.WithItems(problem, []*resset.Item{from.item})
+	}
+	return from, true, nil
+}
+
+// findSource returns nil if there is not exactly one.
+func (w *walk) findSource(step *trace.Step, set *resset.Set, r resolved.Replacement) (*resset.Item, error) {
+	sources := sourcesOf(set, r.Source.ResId)
+	if len(sources) == 1 {
+		return sources[0], nil
+	}
+	if len(sources) > 1 {
+		return nil, resset.WithItems(diag.Errorf(r.Pos, "multiple matches for the replacement's source, %s", r.SourceName()), sources).
+			WithHint("add the present name or the namespace of one of them")
+	}
+	pos := r.Pos
+	if step.Config == nil && w.log.Incomplete[step.Visit.Includer()] { // so that a source of many has one warning
+		pos = step.Visit.Layer.File.Pos("replacements")
+	}
+	w.log.Missed(step.Visit, diag.Errorf(pos, "nothing selected by the replacement's source, %s", r.SourceName()).
+		WithHint("correct the name; the resource must be in or below this layer"))
+	return nil, nil
+}
+
+func (w *walk) copyInto(step *trace.Step, set *resset.Set, item *resset.Item, target *types.TargetSelector, from source) error {
+	changed := w.watchChanges([]*resset.Item{item})
+	if err := from.Into(&item.RNode, target); err != nil {
+		if aimsIntoPlaceholder(target, item) {
+			w.log.Warn(diag.Errorf(step.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
 			return nil
 		}
-		problem := diag.Errorf(r.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct its field paths, or give the target `options: {create: true}`")
-		return resset.WithItems(problem, slices.Concat(sources, targets))
+		return diag.Errorf(step.Pos, "the replacement fails on %s: %s", item.ID(), w.log.Scrub(err)).
+			WithNote("%s: defines it", item.Pos).WithHint("correct its field paths, or give the target `options: {create: true}`")
 	}
-	if r.Source != nil && !slices.Contains([]string{"metadata.name", "metadata.namespace"}, r.Source.FieldPath) {
-		w.joiner.NoteCopy(sources, changed(), r.Pos)
-		if len(targets) > 0 || r.Feed != nil {
-			w.joiner.NoteSource(sources[0], r.Replacement)
-		}
+	if from.tracksSides {
+		w.joiner.NoteCopy([]*resset.Item{from.item}, changed(), step.Pos)
 	}
-	copiesSecret := step.IsSecret != nil || r.Source != nil && sources[0].Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
-	for _, item := range targets {
-		if copiesPlaceholder {
-			keepPlaceholdersText(item.YNode())
-		}
-		before := item.ID()
-		set.Changed(item, step, nil)
-		if copiesSecret {
-			w.log.NoteSecretCopy(before, item.ID())
-		}
+	if from.isPlaceholder {
+		keepPlaceholdersText(item.YNode())
+	}
+	before := item.ID()
+	set.Changed(item, step, nil)
+	if from.isSecret || step.IsSecret != nil {
+		w.log.NoteSecretCopy(before, item.ID())
 	}
 	return nil
 }
@@ -116,21 +163,6 @@ func sourcesOf(set *resset.Set, selector resid.ResId) []*resset.Item {
 		return set.EverNamed(selector.Name, fits)
 	}
 	return slices.DeleteFunc(slices.Clone(set.Items()), func(item *resset.Item) bool { return !item.Had(fits) })
-}
-
-// targetsOf goes by kinds and names. The filter judges the rest, since one target may rename a
-// resource for the next.
-func targetsOf(set *resset.Set, targets []*types.TargetSelector) (items []*resset.Item) {
-	seen := map[*resset.Item]bool{}
-	for _, target := range targets {
-		pattern, _ := types.NewSelectorRegex(target.Select) // it compiled when it was read
-		for _, item := range set.Candidates(target.Select.Name) {
-			if !seen[item] && item.Had(func(id resid.ResId) bool { return pattern.MatchGvk(id.Gvk) && pattern.MatchName(id.Name) }) {
-				seen[item], items = true, append(items, item)
-			}
-		}
-	}
-	return items
 }
 
 // isSecret reports whether a field of a traced resource holds a secret value.
@@ -146,17 +178,13 @@ func isSecret(item *resset.Item, field *yaml.RNode) (found bool) {
 	return found
 }
 
-// checkFeed gives a preview the source that it asks for, and holds a build to what the preview found.
-func (w *walk) checkFeed(step *trace.Step, r resolved.Replacement, source *resset.Item, field *yaml.RNode) error {
+// checkFeed is for a replacement that also reaches a config. When phase one asks for its source, it
+// notes the answer. In a build, it fails if a plugin has changed the source since.
+func (w *walk) checkFeed(r resolved.Replacement, source *resset.Item, field *yaml.RNode) error {
 	switch {
 	case r.Feed == nil:
-	case w.recipe.root.Preview:
-		found := source.DeepCopy()
-		if step.IsSecret != nil {
-			_ = found.PipeE(yaml.SetAnnotation(resolved.SecretSource, "true")) // it has a name, so its metadata is a map
-		}
-		w.sources = append(w.sources, make([]*resource.Resource, max(0, r.Feed.Number+1-len(w.sources)))...)
-		w.sources[r.Feed.Number] = found
+	case w.sources != nil:
+		w.sources[r.Feed] = request.Source{ID: source.ID(), Field: field.Copy(), IsSecret: isSecret(source, field)}
 	case layer.TextOf(field) != r.Feed.Value && !w.log.Incomplete[w.recipe.root]:
 		return diag.Errorf(r.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s", r.Source.FieldPath, source.ID()).
 			WithHint("configs are settled before any plugin runs; keep the value in a resource that no plugin changes")

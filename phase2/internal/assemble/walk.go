@@ -4,13 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
 	"kgen/internal/kust"
+	"kgen/internal/request"
 	"kgen/internal/resolved"
+	"kgen/internal/schema"
 	"kgen/internal/trace"
 	"kgen/phase2/internal/generate"
 	"kgen/phase2/internal/join"
@@ -27,9 +28,9 @@ type walk struct {
 	log       *report.Log
 	trace     *trace.Build // nil unless the build is traced
 
-	assignedTo []map[*resset.Item]bool   // for each --set
-	sources    []*resource.Resource      // of a preview's feeds
-	varTargets map[*resset.Item]diag.Pos // what the vars of a shared layer's later visits refer to
+	assignedTo []map[*resset.Item]bool           // for each --set
+	sources    map[*resolved.Feed]request.Source // nil unless phase one is asking for them
+	varTargets map[*resset.Item]diag.Pos         // what the vars of a shared layer's later visits refer to
 }
 
 func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
@@ -49,6 +50,28 @@ type gathered struct {
 	set *resset.Set
 	// waiting are generated resources that have not yet found the one to merge into or replace.
 	waiting []join.Generated
+}
+
+// all walks every layer, and then has end finish the resources.
+func (w *walk) all(end func(*resset.Set) ([]*resset.Item, error)) (items []*resset.Item, err error) {
+	root := w.recipe.root
+	hold := schema.Share
+	if w.recipe.ownSchema {
+		hold = schema.Alone
+	}
+	defer hold()()
+	defer diag.Recover(root.Layer.File.Pos(), &err)
+	top := &gathered{set: &resset.Set{}}
+	if err = w.layer(root, top); err == nil && w.log.Err() == nil {
+		items, err = end(top.set)
+	}
+	if w.ctx.Err() != nil {
+		return nil, context.Cause(w.ctx)
+	}
+	if problems := w.log.Err(); problems != nil {
+		return nil, problems // whatever stopped the walk after these may only follow from them
+	}
+	return items, err
 }
 
 // layer builds one visit into g, which for a Component is its includer's.

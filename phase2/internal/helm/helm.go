@@ -70,7 +70,7 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 		}
 		spec.AdditionalValuesFiles = append(spec.AdditionalValuesFiles, path)
 	}
-	helm.Args = spec.AsHelmArgs(chart.PullDir())
+	helm.Args = append(spec.AsHelmArgs(chart.PullDir()), integerFlags(c)...)
 	stdout, stderr, err := helm.Run(ctx, nil)
 	if err != nil { // with --debug, stdout has what was rendered
 		return plugin.Output{Log: []byte(withoutValues(string(stderr), given))}, err

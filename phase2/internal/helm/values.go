@@ -3,6 +3,7 @@ package helm
 import (
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -13,6 +14,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/helmvalues"
+	"kgen/internal/kust"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
 	"kgen/internal/secret"
@@ -102,6 +104,26 @@ func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, err
 	content, err := k8syaml.JSONToYAML(value.JSON(helmvalues.Replay(declared, chart.Declared, chart.Values)))
 	return []files.Text{{Start: diag.Pos{Line: 1}, Bytes: content}}, err
 }
+
+// integerFlags repeats the whole numbers that kgen's --set gave with Helm's own. Helm reads every
+// number in a file as a float, and so would render 1234567 as 1.234567e+06.
+func integerFlags(c *resolved.Config) (flags []string) {
+	for _, at := range c.Chart.Integers {
+		name, held := "", c.Value[kust.ValuesInline]
+		for _, step := range at {
+			if items, isList := held.(value.List); isList {
+				index, _ := strconv.Atoi(step)
+				name, held = name+"["+step+"]", items[index]
+			} else {
+				name, held = name+"."+inHelmKey.Replace(step), value.Get(held, step)
+			}
+		}
+		flags = append(flags, "--set="+name[1:]+"="+value.Text(held))
+	}
+	return flags
+}
+
+var inHelmKey = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
 // citedInput is how the YAML and JSON parsers inside Helm quote what a template rendered.
 var citedInput = regexp.MustCompile("(unknown anchor|anchor|cannot parse template|invalid map key:|unsupported map key[^:]*:|cannot (?:unmarshal|decode) !!\\w+) ['`\"m\\[].*")

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
 	"kgen/phase2/internal/resset"
 )
 
@@ -48,8 +50,10 @@ func (s SharedLayers) Repeats(v *resolved.Visit) bool { return s[v.Layer] != nil
 // lineage is what a resource has been through that bears on a diamond.
 type lineage struct {
 	ancestors []*ancestor // nearest last
-	uses      []*use
-	copied    []copied
+	// head is its last version in a shared layer or a join of sides.
+	head   *merge.Version
+	uses   []*use
+	copied []copied
 	// changes are the fields that later sides have changed in it, in order.
 	changes []sideChange
 }
@@ -116,8 +120,30 @@ func (j *Joiner) Remember(v *resolved.Visit, set *resset.Set, before []*resset.I
 			fmt.Fprintln(&ids, resset.KeyOf(id))
 		}
 		l := j.lineageOf(item)
-		l.ancestors = append(l.ancestors, &ancestor{v, twinKey{v.Layer, ids.String()}, content, slices.Clone(l.uses), renamingClass(item), passing[item]})
+		a := &ancestor{v, twinKey{v.Layer, ids.String()}, content, slices.Clone(l.uses), renamingClass(item), passing[item]}
+		l.ancestors = append(l.ancestors, a)
+		l.head = l.version(content)
+		l.head.Identity = a.identity()
+		l.head.Change = a.twinKey
+		j.ancestorOf[l.head] = a
 	}
+}
+
+// version returns what the resource has become since its head.
+func (l *lineage) version(content merge.Object) *merge.Version {
+	if l.head == nil {
+		return &merge.Version{Content: content}
+	}
+	return &merge.Version{Content: content, Parents: []*merge.Version{l.head}}
+}
+
+// identity is equal for the ancestors that two sides share. A resource that only passes through a
+// Component is shared if it also comes out the same.
+func (a *ancestor) identity() any {
+	if !a.passing {
+		return a.twinKey
+	}
+	return [2]any{a.twinKey, sha256.Sum256(value.JSON(a.content))}
 }
 
 // commonAncestor returns the two sides' versions from the nearest layer that they share, or nil.
@@ -145,8 +171,26 @@ func (j *Joiner) inheritLineage(held, next *resset.Item) {
 	}
 	ours.addUses(theirs.uses...)
 	for _, c := range theirs.copied {
-		if !slices.ContainsFunc(ours.copied, c.isBySameReplacement) {
+		if !slices.ContainsFunc(ours.copied, c.isBySameStep) {
 			ours.copied = append(ours.copied, c)
+		}
+	}
+}
+
+// joinVersions returns the function to call once next is merged into held. The result then descends
+// from both, which matters if a further side shares a layer with either.
+func (j *Joiner) joinVersions(held, next *resset.Item) (merged func()) {
+	if theirs := j.lineages[next]; theirs == nil || theirs.head == nil {
+		return func() {}
+	}
+	versionOf := func(item *resset.Item) *merge.Version {
+		content, _ := merge.Content(item.Resource) // printing reports a broken one
+		return j.lineageOf(item).version(content)
+	}
+	parents := []*merge.Version{versionOf(held), versionOf(next)}
+	return func() {
+		if !held.IsNilOrEmpty() {
+			j.lineageOf(held).head = &merge.Version{Content: versionOf(held).Content, Parents: parents}
 		}
 	}
 }
@@ -161,20 +205,15 @@ func (j *Joiner) mergeSides(v *resolved.Visit, set *resset.Set, held, next *ress
 	if err != nil {
 		return err
 	}
-	// An override of a config changes what the shared layer itself builds. That is the change of
-	// the side that made it, so the base is the other side's.
-	base, outdone := ours.content, (*ancestor)(nil)
-	switch oursCounts, theirsCounts := j.runs.whoseCounts(ours, theirs); {
-	case oursCounts && theirsCounts:
-		base = merge.Disputed(ours.content, theirs.content)
-	case oursCounts:
-		base, outdone = theirs.content, theirs
-	case theirsCounts:
-		outdone = ours
-	}
-	joined := merge.ThreeWay(base, earlier, later, j.listKeys(v, set, held))
-
 	l := j.lineageOf(held)
+	sides := merge.Sides{Earlier: l.version(earlier), Later: j.lineageOf(next).version(later)}
+	sides.Base = func(first, second *merge.Version) merge.Object {
+		base, _ := j.commonContent(j.ancestorOf[first], j.ancestorOf[second])
+		return base
+	}
+	joined := merge.ThreeWay(sides, j.listKeys(v, set, held))
+	l.head = &merge.Version{Content: joined.Merged, Parents: []*merge.Version{sides.Earlier, sides.Later}}
+	_, outdone := j.commonContent(ours, theirs)
 	for _, field := range joined.Conflicts {
 		if len(j.runs.problems) > 0 { // the build fails, so nobody wins
 			break
@@ -195,6 +234,21 @@ func (j *Joiner) mergeSides(v *resolved.Visit, set *resset.Set, held, next *ress
 		return nil
 	}
 	return merge.SetContent(held.Resource, joined.Merged)
+}
+
+// commonContent returns what two sides' versions of a shared layer's resource have in common. An
+// override of a config changes what the shared layer itself builds. That is the change of the side
+// that made it, so the other side's version is the common one, and is outdone.
+func (j *Joiner) commonContent(ours, theirs *ancestor) (common merge.Object, outdone *ancestor) {
+	switch oursCounts, theirsCounts := j.runs.whoseCounts(ours, theirs); {
+	case oursCounts && theirsCounts:
+		return merge.Disputed(ours.content, theirs.content), nil
+	case oursCounts:
+		return theirs.content, theirs
+	case theirsCounts:
+		return ours.content, ours
+	}
+	return ours.content, nil
 }
 
 // lastToChange returns the last side that changed a field, or something in or around it, or "".

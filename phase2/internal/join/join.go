@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
@@ -30,46 +29,32 @@ type Joiner struct {
 
 	log       *report.Log
 	ownSchema bool // the build has an openapi
-	rules     map[*layer.Layer][]schema.Rule
 
-	shared   SharedLayers
-	lineages map[*resset.Item]*lineage
-	runs     *runs
+	shared     SharedLayers
+	lineages   map[*resset.Item]*lineage
+	ancestorOf map[*merge.Version]*ancestor
+	runs       *runs
 }
 
 // New returns a Joiner for the build of root.
 func New(root *resolved.Visit, shared SharedLayers, generated *generate.Batch, ownSchema bool, log *report.Log) *Joiner {
 	return &Joiner{
-		log: log, ownSchema: ownSchema, rules: map[*layer.Layer][]schema.Rule{},
-		shared: shared, lineages: map[*resset.Item]*lineage{}, runs: newRuns(root, shared, generated),
+		log: log, ownSchema: ownSchema,
+		shared: shared, lineages: map[*resset.Item]*lineage{}, ancestorOf: map[*merge.Version]*ancestor{},
+		runs: newRuns(root, shared, generated),
 	}
-}
-
-// mergeKeys returns the rules that hold in a visit: its own first, then those of the layers below.
-func (j *Joiner) mergeKeys(v *resolved.Visit) []schema.Rule {
-	rules, known := j.rules[v.Layer]
-	if !known {
-		for l := range v.Layer.Below() {
-			rules = append(rules, l.File.MergeKeys...)
-		}
-		j.rules[v.Layer] = rules
-	}
-	if v.Layer.IsComponent() && v.Parent != nil {
-		return slices.Concat(rules, j.mergeKeys(v.Parent))
-	}
-	return rules
 }
 
 // HasMergeKeys reports whether mergeKeys names a resource's kind, so that patches use kgen's merge.
 func (j *Joiner) HasMergeKeys(v *resolved.Visit, item *resset.Item) bool {
 	id := item.Current()
-	return slices.ContainsFunc(j.mergeKeys(v), func(rule schema.Rule) bool {
+	return slices.ContainsFunc(v.MergeKeys(), func(rule schema.Rule) bool {
 		return rule.Kind == id.Kind && (rule.Group == "" || rule.Group == id.Group)
 	})
 }
 
 func (j *Joiner) listKeys(v *resolved.Visit, set *resset.Set, item *resset.Item) schema.Sources {
-	return schema.Sources{Rules: j.mergeKeys(v), OpenAPI: j.ownSchema, CRD: definitionOf(set, item.Current())}
+	return schema.Sources{Rules: v.MergeKeys(), OpenAPI: j.ownSchema, CRD: definitionOf(set, item.Current())}
 }
 
 // definitionOf returns the CustomResourceDefinition of a kind, if the set has it.

@@ -130,7 +130,9 @@ func (j *Joiner) unite(v *resolved.Visit, set *resset.Set, held, next *resset.It
 		if err := merge.Files(held.Resource, next.Resource, patterns); err != nil {
 			return fileProblem(err, next.Pos, held, nil)
 		}
+		merged := j.joinVersions(held, next)
 		err = j.MergeInto(v, set, held, next.Resource, next.Pos)
+		merged()
 		j.dropOverwrittenUses(held, next)
 		j.inheritLineage(held, next)
 	}

@@ -4,26 +4,32 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
-	"kgen/internal/layer"
+	"kgen/internal/resolved"
 	"kgen/phase2/internal/resset"
 )
 
-// copied is a value that a replacement took from a resource.
+// Copy is a step that takes a value from a resource: a replacement, or a JSON patch's copy.
+type Copy struct {
+	Pos   diag.Pos
+	Field string // as the step spells it
+	// Read returns the text of that field in a resource.
+	Read func(*resset.Item) string
+}
+
+// copied is what a Copy took.
 type copied struct {
-	by   layer.Replacement
+	Copy
 	text string
 }
 
-func (c copied) isCurrent(source *resset.Item) bool {
-	return layer.TextOf(c.by.SourceField(source.Resource)) == c.text
-}
+func (c copied) isCurrent(source *resset.Item) bool { return c.Read(source) == c.text }
 
-func (c copied) isBySameReplacement(other copied) bool { return c.by.Source == other.by.Source }
+func (c copied) isBySameStep(other copied) bool { return c.Pos == other.Pos && c.Field == other.Field }
 
-// NoteSource records what a replacement has taken from a resource of a shared layer.
-func (j *Joiner) NoteSource(source *resset.Item, r layer.Replacement) {
+// NoteSource records what a step has taken from a resource of a shared layer.
+func (j *Joiner) NoteSource(source *resset.Item, c Copy) {
 	if l := j.lineages[source]; len(l.allAncestors()) > 0 {
-		l.copied = append(l.copied, copied{r, layer.TextOf(r.SourceField(source.Resource))})
+		l.copied = append(l.copied, copied{c, c.Read(source)})
 	}
 }
 
@@ -31,7 +37,7 @@ func (j *Joiner) NoteSource(source *resset.Item, r layer.Replacement) {
 func (j *Joiner) copiedByOneSide(held, next *resset.Item) (all []copied) {
 	for _, sides := range [][2]*resset.Item{{held, next}, {next, held}} {
 		for _, c := range j.lineageOf(sides[0]).copied {
-			if !slices.ContainsFunc(j.lineageOf(sides[1]).copied, c.isBySameReplacement) && c.isCurrent(sides[0]) {
+			if !slices.ContainsFunc(j.lineageOf(sides[1]).copied, c.isBySameStep) && c.isCurrent(sides[0]) {
 				all = append(all, c)
 			}
 		}
@@ -43,8 +49,7 @@ func (j *Joiner) copiedByOneSide(held, next *resset.Item) (all []copied) {
 func (j *Joiner) warnOfStaleCopies(merged *resset.Item, copies []copied, pos diag.Pos) {
 	for _, c := range copies {
 		if !c.isCurrent(merged) {
-			j.log.Warn(diag.Errorf(c.by.Pos, "this copies %s of %s before another side changes it, so the copy keeps the old value", c.by.Source.FieldPath, merged.ID()).
-				WithNote("%s: joins the sides", pos).WithHint("move the replacement into the kustomization that joins the sides"))
+			j.log.Warn(resolved.StaleCopy(c.Pos, c.Field, merged.ID(), pos))
 		}
 	}
 }

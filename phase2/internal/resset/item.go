@@ -3,6 +3,8 @@ package resset
 import (
 	"slices"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
@@ -48,6 +50,9 @@ func (i *Item) readIDs() { i.ids = append(i.PrevIds(), i.CurId()) }
 
 // IDs returns every id that the resource has had, oldest first. They must not be changed.
 func (i *Item) IDs() []resid.ResId { return i.ids }
+
+// Metadata returns the resource, for a selector of labels or annotations.
+func (i *Item) Metadata() *yaml.RNode { return &i.RNode }
 
 // Current returns the present id.
 func (i *Item) Current() resid.ResId { return i.ids[len(i.ids)-1] }

@@ -3,14 +3,13 @@
 package resset
 
 import (
-	"regexp"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
+	"kgen/internal/selector"
 	"kgen/internal/trace"
 )
 
@@ -155,27 +154,16 @@ func (s *Set) EverNamed(name string, fits func(resid.ResId) bool) []*Item {
 // Any fits every id.
 func Any(resid.ResId) bool { return true }
 
-// Candidates returns at least the resources that have had a name which fits a target's pattern.
-func (s *Set) Candidates(namePattern string) []*Item {
-	if namePattern != "" && regexp.QuoteMeta(namePattern) == namePattern {
-		return s.EverNamed(namePattern, Any)
+// Select returns, in order, the resources that a selector chooses.
+func (s *Set) Select(by selector.Selector) (selected []*Item, err error) {
+	var candidates []*Item
+	if name, only := by.OnlyName(); only {
+		candidates = s.EverNamed(name, Any)
+	} else {
+		candidates = s.Items()
 	}
-	return s.Items()
-}
-
-// Select returns what a patch's target selects: by the original or the present name and namespace.
-func (s *Set) Select(target *types.Selector) (selected []*Item, err error) {
-	pattern, err := types.NewSelectorRegex(target)
-	if err != nil {
-		return nil, err
-	}
-	for _, item := range s.Candidates(target.Name) {
-		first, now := item.Original(), item.Current()
-		if !pattern.MatchGvk(now.Gvk) || !pattern.MatchName(first.Name) && !pattern.MatchName(now.Name) ||
-			!pattern.MatchNamespace(first.EffectiveNamespace()) && !pattern.MatchNamespace(now.EffectiveNamespace()) {
-			continue
-		}
-		fits, err := layer.MatchesMetadata(&item.RNode, target)
+	for _, item := range candidates {
+		fits, err := by.Selects(item)
 		if err != nil {
 			return nil, err
 		}

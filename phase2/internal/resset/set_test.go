@@ -12,6 +12,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
+	"kgen/internal/selector"
 	"kgen/internal/trace"
 )
 
@@ -55,7 +56,8 @@ func TestLookUps(t *testing.T) {
 	rename(t, s, moved, &trace.Step{}, "new", "prod-web")
 
 	selected := func(target types.Selector) []*Item {
-		items, err := s.Select(&target)
+		by, _ := selector.ForPatch(&target)
+		items, err := s.Select(by)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,7 +82,7 @@ func TestLookUps(t *testing.T) {
 	} {
 		expect(t, name, c.got, c.want...)
 	}
-	if _, err := s.Select(&types.Selector{ResId: resid.ResId{Name: "("}}); err == nil {
+	if _, err := selector.ForPatch(&types.Selector{ResId: resid.ResId{Name: "("}}); err == nil {
 		t.Error("a broken pattern is accepted")
 	}
 }

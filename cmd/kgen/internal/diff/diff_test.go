@@ -21,7 +21,7 @@ func resources(t *testing.T, text string) (all []Resource) {
 		if err := yaml.Unmarshal(fmt.Appendf(nil, "{kind: K, metadata: {name: %s}, %s}", names[0], fields), &content); err != nil {
 			t.Fatal(err)
 		}
-		marked := value.MapScalars(value.Like(value.Scalar{}, content), func(_ string, s value.Scalar) any {
+		marked := value.Export(value.Like(value.Scalar{}, content), func(s value.Scalar) any {
 			if strings.Contains(s.Text(), "secret") {
 				return Secret{s.Value}
 			}

@@ -44,7 +44,7 @@ type mergedPatch struct {
 	step *trace.Step
 }
 
-func (p mergedPatch) losses(at jsonptr.Pointer, before, given, after any) (findings []*diag.Error) {
+func (p mergedPatch) losses(at jsonptr.Pointer, before, given, after value.Value) (findings []*diag.Error) {
 	switch given := given.(type) {
 	case value.Map:
 		if given["$patch"] != nil {
@@ -64,12 +64,12 @@ func (p mergedPatch) losses(at jsonptr.Pointer, before, given, after any) (findi
 }
 
 func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value.List) (findings []*diag.Error) {
-	isDirective := func(item any) bool { return value.Get(item, "$patch") != nil }
+	isDirective := func(item value.Value) bool { return value.Get(item, "$patch") != nil }
 	if len(before) == 0 || len(given) == 0 || slices.ContainsFunc(given, isDirective) {
 		return nil
 	}
 	id, isReplaced := p.to.ShownID(), value.Equal(given, after)
-	gone := slices.IndexFunc(before, func(item any) bool { return named(after, value.Text(item, "name")) == nil })
+	gone := slices.IndexFunc(before, func(item value.Value) bool { return named(after, value.Text(item, "name")) == nil })
 	if len(after) == 0 || !isReplaced && gone >= 0 && named(given, "") != nil && named(before, "") == nil {
 		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
 			WithHint("give each item the field that tells which one it changes: %s", mergeKeyOf(id, at))}
@@ -121,7 +121,7 @@ func isRewritten(before, given value.List) bool {
 	type setting struct{ field, text string }
 	fields, settings := map[string]bool{}, map[setting]bool{}
 	value.EachScalar(given, func(field string, s value.Scalar) { fields[field], settings[setting{field, s.Text()}] = true, true })
-	repeated, omitted := -len(given), 0 // any patch repeats each item's key
+	repeated, omitted := -len(given), 0 // value.Value patch repeats each item's key
 	value.EachScalar(before, func(field string, s value.Scalar) {
 		if settings[setting{field, s.Text()}] {
 			repeated++
@@ -132,8 +132,8 @@ func isRewritten(before, given value.List) bool {
 	return repeated > omitted
 }
 
-func named(items value.List, name string) any {
-	if i := slices.IndexFunc(items, func(item any) bool { return value.Text(item, "name") == name }); i >= 0 {
+func named(items value.List, name string) value.Value {
+	if i := slices.IndexFunc(items, func(item value.Value) bool { return value.Text(item, "name") == name }); i >= 0 {
 		return items[i]
 	}
 	return nil

@@ -25,7 +25,7 @@ type reference struct {
 // referencesIn goes by the names of fields, so that it finds those of custom resources too.
 func referencesIn(resources []*trace.Resource) (all []reference) {
 	for _, r := range resources {
-		value.Walk(r.Value, func(at jsonptr.Pointer, item any) {
+		value.Walk(r.Value, func(at jsonptr.Pointer, item value.Value) {
 			fields, isMap := item.(value.Map)
 			if !isMap || len(at) == 0 || at[0] == "metadata" || at[0] == "data" || at[0] == "stringData" {
 				return

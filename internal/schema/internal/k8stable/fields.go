@@ -50,7 +50,7 @@ func describe(name, fieldType string, tag reflect.StructTag, doc *ast.CommentGro
 		field.MergeKey = tag.Get("patchMergeKey")
 		field.MapKeys = slices.DeleteFunc(marker(doc, "listMapKey"), func(key string) bool { return key == field.MergeKey })
 	}
-	if defaults := marker(doc, "default"); len(defaults) > 0 && fieldType == table.Scalar {
+	if defaults := marker(doc, "default"); len(defaults) > 0 && untyped(fieldType) == table.Scalar {
 		field.Default = strings.Trim(defaults[0], `"`)
 	}
 	return field
@@ -76,6 +76,9 @@ func (d declarations) typeOf(expr ast.Expr, names scope) string {
 	case *ast.MapType:
 		return table.MapPrefix + d.typeOf(expr.Value, names)
 	case *ast.Ident:
+		if scalar, ok := goScalars[expr.Name]; ok {
+			return scalar
+		}
 		return d.typeNamed(names.pkg + "." + expr.Name)
 	case *ast.SelectorExpr:
 		return d.typeNamed(names.imports[expr.X.(*ast.Ident).Name] + "." + expr.Sel.Name)
@@ -92,4 +95,19 @@ func (d declarations) typeNamed(name string) string {
 		return name
 	}
 	return d.typeOf(declared.expr, declared.scope)
+}
+
+var goScalars = map[string]string{
+	"string": table.Text,
+	"bool":   table.NumberOrBoolean, "int32": table.NumberOrBoolean, "int64": table.NumberOrBoolean, "float64": table.NumberOrBoolean,
+}
+
+// untyped forgets which kind of scalar a field's type ends in.
+func untyped(fieldType string) string {
+	for _, scalar := range []string{table.Text, table.NumberOrBoolean} {
+		if prefix, ok := strings.CutSuffix(fieldType, scalar); ok && !strings.Contains(prefix, ".") {
+			return prefix + table.Scalar
+		}
+	}
+	return fieldType
 }

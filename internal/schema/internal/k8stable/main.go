@@ -1,9 +1,10 @@
-// K8stable writes the table of how current Kubernetes merges its lists. It reads the source of
-// k8s.io/api, so that kgen does not depend on that module.
+// K8stable writes the tables of how current Kubernetes merges its lists, and of its fields' types. It
+// reads the source of k8s.io/api, so that kgen does not depend on that module.
 package main
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -14,14 +15,15 @@ import (
 
 func main() {
 	version := flag.String("version", "", "the version of k8s.io/api")
-	output := flag.String("o", "", "the file to write")
+	lists := flag.String("lists", "", "the file for the table of lists")
+	scalars := flag.String("scalars", "", "the file for the table of types")
 	flag.Parse()
-	if err := run(*version, *output); err != nil {
+	if err := run(*version, *lists, *scalars); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(version, output string) error {
+func run(version, lists, scalars string) error {
 	api, err := download("k8s.io/api@" + version)
 	if err != nil {
 		return err
@@ -43,7 +45,11 @@ func run(version, output string) error {
 		return err
 	}
 	header := "# Generated from k8s.io/api " + version + " by `go generate ./internal/schema`. DO NOT EDIT.\n"
-	return os.WriteFile(output, []byte(header+prune(declared.table()).Format()), 0o644)
+	all := declared.table()
+	return errors.Join(
+		os.WriteFile(lists, []byte(header+prune(all).Format()), 0o644),
+		os.WriteFile(scalars, []byte(header+typesOnly(all).Format()), 0o644),
+	)
 }
 
 // download puts a module in the module cache and gives its folder.

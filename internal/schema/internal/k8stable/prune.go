@@ -20,6 +20,7 @@ func prune(all table.Table) table.Table {
 				leadsOn := len(kept[innerType(field)].Fields) > 0
 				keyDefault := field.Default != "" && slices.Contains(keys[name], field.Name)
 				if field.Strategy != "" || keyDefault || leadsOn {
+					field.Type = untyped(field.Type)
 					fields = append(fields, field)
 				}
 			}
@@ -47,4 +48,31 @@ func listKeys(all table.Table) map[string][]string {
 
 func innerType(field table.Field) string {
 	return strings.TrimLeft(field.Type, table.ListPrefix+table.MapPrefix)
+}
+
+// typesOnly keeps the type of each field that users write, and nothing about merging.
+func typesOnly(all table.Table) table.Table {
+	kept := table.Table{}
+	var keep func(name string)
+	keep = func(name string) {
+		described, known := all[name]
+		if _, done := kept[name]; done || !known {
+			return
+		}
+		kept[name] = table.Type{}
+		var fields []table.Field
+		for _, field := range described.Fields {
+			if field.Name != "status" {
+				fields = append(fields, table.Field{Name: field.Name, Type: field.Type})
+				keep(innerType(field))
+			}
+		}
+		kept[name] = table.Type{Kinds: described.Kinds, Fields: fields}
+	}
+	for name, described := range all {
+		if len(described.Kinds) > 0 && !strings.HasSuffix(name, "List") {
+			keep(name)
+		}
+	}
+	return kept
 }

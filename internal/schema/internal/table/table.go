@@ -23,6 +23,12 @@ const (
 	MapPrefix  = "{}"
 )
 
+// The table of scalars has these in place of Scalar, where a field takes only the one or the other.
+const (
+	Text            = "string"
+	NumberOrBoolean = "number"
+)
+
 // Table holds types by name.
 type Table map[string]Type
 

@@ -1,2 +1,0 @@
-generators:
-- secrets.yaml

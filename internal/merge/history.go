@@ -1,0 +1,249 @@
+package merge
+
+import (
+	"iter"
+	"slices"
+)
+
+// Version is a resource or a config as one path through the layers has had it. Versions form a
+// graph, as commits do: a join of two sides has both for its parents.
+type Version struct {
+	Content Object // nil if it is deleted
+	Parents []*Version
+	// Identity is equal for the versions that two paths both get from a layer that they share. It
+	// is nil for one that no other path can have.
+	Identity any
+	// Change, if not nil, is equal where one change was made to versions that may differ, as when
+	// both sides list one Component.
+	Change any
+}
+
+// Sides are the two versions that a three-way merge joins.
+type Sides struct {
+	Earlier, Later *Version
+	// Base, if not nil, says what the two sides' versions of one Identity have in common. Without
+	// it they count as equal.
+	Base func(earlier, later *Version) Object
+}
+
+// side is Earlier or Later, as an index.
+type side int
+
+const (
+	earlierSide side = iota
+	laterSide
+)
+
+func (s side) other() side { return 1 - s }
+
+// history is all the versions that two sides have been through.
+type history struct {
+	heads      [2]*Version
+	byIdentity [2]map[any][]*Version
+	byChange   [2]map[any][]*Version
+	// nearest are the Later side's shared versions from which no other shared one descends.
+	nearest []*Version
+
+	baseOf func(earlier, later *Version) Object
+	bases  map[[2]*Version]*Version
+}
+
+func newHistory(sides Sides) *history {
+	h := &history{heads: [2]*Version{sides.Earlier, sides.Later}, baseOf: sides.Base, bases: map[[2]*Version]*Version{}}
+	for s, head := range h.heads {
+		h.byIdentity[s] = map[any][]*Version{}
+		h.byChange[s] = map[any][]*Version{}
+		for _, v := range withAncestors(head) {
+			if v.Identity != nil {
+				h.byIdentity[s][v.Identity] = append(h.byIdentity[s][v.Identity], v)
+			}
+			if v.Change != nil {
+				h.byChange[s][v.Change] = append(h.byChange[s][v.Change], v)
+			}
+		}
+	}
+	h.nearest = h.nearestShared()
+	return h
+}
+
+// withAncestors returns some versions and, once each, all that they descend from.
+func withAncestors(versions ...*Version) (all []*Version) {
+	seen := map[*Version]bool{}
+	for queue := slices.Clone(versions); len(queue) > 0; queue = queue[1:] {
+		if v := queue[0]; !seen[v] {
+			seen[v] = true
+			all = append(all, v)
+			queue = append(queue, v.Parents...)
+		}
+	}
+	return all
+}
+
+func (h *history) isShared(s side, v *Version) bool {
+	return h.byIdentity[s.other()][v.Identity] != nil
+}
+
+func (h *history) nearestShared() []*Version {
+	var shared, parents []*Version
+	for _, v := range withAncestors(h.heads[laterSide]) {
+		if h.isShared(laterSide, v) {
+			shared = append(shared, v)
+			parents = append(parents, v.Parents...)
+		}
+	}
+	outdated := map[any]bool{}
+	for _, v := range withAncestors(parents...) {
+		outdated[v.Identity] = true
+	}
+	return slices.DeleteFunc(shared, func(v *Version) bool { return outdated[v.Identity] })
+}
+
+// basesOf yields what a side's shared version has in common with each of the other side's copies of it.
+func (h *history) basesOf(s side, v *Version) iter.Seq[*Version] {
+	return func(yield func(*Version) bool) {
+		if h.baseOf == nil {
+			yield(v)
+			return
+		}
+		for _, twin := range h.byIdentity[s.other()][v.Identity] {
+			var pair [2]*Version
+			pair[s] = v
+			pair[s.other()] = twin
+			if h.bases[pair] == nil {
+				h.bases[pair] = &Version{Content: h.baseOf(pair[earlierSide], pair[laterSide])}
+			}
+			if !yield(h.bases[pair]) {
+				return
+			}
+		}
+	}
+}
+
+// field is one place in a resource, in every version of it.
+type field struct {
+	*history
+	name  string // such as spec.ports[port=80].name
+	same  func(a, b any) bool
+	read  func(*Version) any
+	known map[*Version]any
+}
+
+func (h *history) whole(same func(a, b any) bool) *field {
+	read := func(v *Version) any {
+		if v.Content == nil {
+			return nil
+		}
+		return v.Content
+	}
+	return &field{history: h, same: same, read: read}
+}
+
+// in returns the field's value in a version, or nil.
+func (f *field) in(v *Version) any {
+	value, known := f.known[v]
+	if !known {
+		if f.known == nil {
+			f.known = map[*Version]any{}
+		}
+		value = f.read(v)
+		f.known[v] = value
+	}
+	return value
+}
+
+// now returns the field's value on a side.
+func (f *field) now(s side) any { return f.in(f.heads[s]) }
+
+// viewed returns the same field in another form, such as a list by its keys.
+func (f *field) viewed(view func(any) any) *field {
+	return &field{history: f.history, name: f.name, same: f.same, read: func(v *Version) any { return view(f.in(v)) }}
+}
+
+// child steps to a key of a map, and adds suffix to the name.
+func (f *field) child(key, suffix string) *field {
+	below := f.viewed(func(value any) any {
+		fields, _ := value.(Object)
+		return fields[key]
+	})
+	below.name += suffix
+	return below
+}
+
+// key is child for a key that stands in the name as it is.
+func (f *field) key(key string) *field {
+	if f.name == "" {
+		return f.child(key, key)
+	}
+	return f.child(key, "."+key)
+}
+
+// nearestValues yields the field's values in the last versions that the sides share.
+func (f *field) nearestValues(yield func(any) bool) {
+	for _, v := range f.nearest {
+		for base := range f.basesOf(laterSide, v) {
+			if !yield(f.in(base)) {
+				return
+			}
+		}
+	}
+}
+
+// base returns one of nearestValues.
+func (f *field) base() any {
+	for value := range f.nearestValues {
+		return value
+	}
+	return nil
+}
+
+// changedBy tells which sides have changed the field. A side that only inherits its value has not,
+// however long ago the other side has moved on from that. Where this does not tell them apart, a
+// side that has the value of the last shared versions has not, as in git.
+func (f *field) changedBy() (earlier, later bool) {
+	earlier = !f.isInherited(earlierSide, f.heads[earlierSide], map[*Version]bool{})
+	later = !f.isInherited(laterSide, f.heads[laterSide], map[*Version]bool{})
+	if earlier != later {
+		return earlier, later
+	}
+	return f.differsFromNearest(earlierSide), f.differsFromNearest(laterSide)
+}
+
+func (f *field) differsFromNearest(s side) bool {
+	for value := range f.nearestValues {
+		if !f.same(value, f.now(s)) {
+			return true
+		}
+	}
+	return len(f.nearest) == 0
+}
+
+// isInherited reports whether the other side has been through every change that gave the field its
+// value in v. proven holds the versions for which that is known to be so.
+func (f *field) isInherited(s side, v *Version, proven map[*Version]bool) bool {
+	if proven[v] {
+		return true
+	}
+	hasTheValue := func(other *Version) bool { return f.same(f.in(other), f.in(v)) }
+	if f.isShared(s, v) {
+		for base := range f.basesOf(s, v) {
+			if hasTheValue(base) {
+				return true
+			}
+		}
+		return false
+	}
+	givers := slices.DeleteFunc(slices.Clone(v.Parents), func(parent *Version) bool { return !hasTheValue(parent) })
+	if len(givers) == 0 && len(v.Parents) > 1 { // a join has put the value together from both
+		givers = v.Parents
+	}
+	if len(givers) == 0 { // v has written it
+		return slices.ContainsFunc(f.byChange[s.other()][v.Change], hasTheValue)
+	}
+	for _, giver := range slices.Backward(givers) {
+		if !f.isInherited(s, giver, proven) {
+			return false
+		}
+	}
+	proven[v] = true
+	return true
+}

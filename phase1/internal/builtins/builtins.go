@@ -1,0 +1,138 @@
+// Package builtins reads the patches and replacements in the config of one of kustomize's builtin
+// transformers, so that they apply as a kustomization's own do.
+package builtins
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/kfile"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/value"
+	"kgen/phase1/internal/config"
+)
+
+// fieldOf returns a field as a builtin reads it: in any letter case.
+func fieldOf(content value.Value, name string) value.Value {
+	fields, _ := content.(value.Map)
+	for key, item := range fields {
+		if fields[name] == nil && strings.EqualFold(key, name) {
+			return item
+		}
+	}
+	return fields[name]
+}
+
+// Scalar is the scalar in a field, in any letter case.
+func Scalar(content value.Value, name string) value.Scalar {
+	s, _ := fieldOf(content, name).(value.Scalar)
+	return s
+}
+
+func wrongType(c *config.Config) error {
+	return diag.Errorf(c.Pos(), "%s has a field of the wrong type", c.ID()).WithHint("check the indentation and the dashes")
+}
+
+// Patches returns the patches in the config of one of the three builtins that apply some.
+func Patches(c *config.Config) ([]*layer.Patch, error) {
+	content := c.Value()
+	var texts []files.Text
+	var problems []error
+	add := func(s value.Scalar, isPath bool) {
+		if s.Text() == "" {
+			return
+		}
+		text := inlineText(s)
+		err := text.Guard()
+		if isPath {
+			text, err = s.Writer.LoadYAML(s.Text())
+		}
+		texts = append(texts, text)
+		if err != nil {
+			problems = append(problems, diag.At(s.Pos, err))
+		}
+	}
+	field := map[string]string{
+		kust.PatchTransformer: kfile.Patches, kust.JSONPatchTransformer: kfile.PatchesJSON6902, kust.MergePatchTransformer: kfile.PatchesStrategicMerge,
+	}[c.ID().Kind]
+	switch field {
+	case "":
+		return nil, nil
+	case kfile.PatchesStrategicMerge:
+		value.EachScalar(fieldOf(content, "paths"), func(_ string, s value.Scalar) {
+			_, notInline := inlineText(s).Documents()
+			add(s, notInline != nil)
+		})
+		add(Scalar(content, "patches"), false)
+	case kfile.Patches:
+		inline := Scalar(content, "patch")
+		inline.Value = strings.TrimSpace(inline.Text())
+		add(inline, false)
+		add(Scalar(content, "path"), true)
+	default:
+		add(Scalar(content, "jsonOp"), false)
+		add(Scalar(content, "path"), true)
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return parsePatches(c, field, texts)
+}
+
+func parsePatches(c *config.Config, field string, texts []files.Text) (patches []*layer.Patch, err error) {
+	var written struct {
+		Target  *types.Selector
+		Options types.PatchArgs
+	}
+	if field != kfile.PatchesStrategicMerge && k8syaml.Unmarshal(value.JSON(c.Value()), &written) != nil {
+		return nil, wrongType(c)
+	}
+	if len(texts) == 0 || len(texts) > 1 && field != kfile.PatchesStrategicMerge {
+		return nil, diag.Errorf(c.Pos(), "%s needs either a path or an inline patch", c.ID()).WithHint("give exactly one of the two")
+	}
+	for _, text := range texts {
+		p := &layer.Patch{Patch: kfile.Patch{Field: field, Target: written.Target, Options: written.Options}, Pos: c.Pos(), Text: text}
+		if err := p.Parse(); err != nil {
+			return nil, err
+		}
+		patches = append(patches, p)
+	}
+	if field == kfile.PatchesStrategicMerge && !slices.ContainsFunc(patches, func(p *layer.Patch) bool { return len(p.Docs) > 0 }) {
+		return nil, diag.Errorf(c.Pos(), "the patch of %s is empty", c.ID()).WithHint("fill it, or remove the config")
+	}
+	return patches, nil
+}
+
+// inlineText returns YAML that a config holds in a string.
+func inlineText(s value.Scalar) files.Text {
+	text := files.Text{Start: s.Pos, Bytes: []byte(s.Text())}
+	if strings.Contains(s.Text(), "\n") && s.Pos.Line > 0 {
+		text.Start.Line++ // a block starts below its key
+	}
+	return text
+}
+
+// Replacements returns the replacements in the config of a ReplacementTransformer.
+func Replacements(c *config.Config, content value.Map) (all []layer.Replacement, err error) {
+	written := fieldOf(content, "replacements")
+	items, isList := written.(value.List)
+	if written != nil && !value.IsNull(written) && !isList {
+		return nil, wrongType(c)
+	}
+	for _, item := range items {
+		var field types.ReplacementField
+		if k8syaml.Unmarshal(value.JSON(item), &field) != nil {
+			return nil, wrongType(c)
+		}
+		replacements, readErr := layer.ReadReplacements(field, value.Pos(item), Scalar(item, "path").Writer.LoadYAML)
+		all, err = append(all, replacements...), errors.Join(err, readErr)
+	}
+	return all, err
+}

@@ -1,0 +1,157 @@
+package charts
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
+	"kgen/internal/resolved"
+	"kgen/internal/value"
+	"kgen/phase1/internal/config"
+)
+
+// FinishEntry settles how an entry of helmCharts is rendered.
+func FinishEntry(c *config.Config, final *resolved.Config) error {
+	declared := declaredBy(c).spec()
+	chart := &resolved.Chart{HelmGlobals: helmGlobals(c.Visit.Layer), HelmChart: declared, Home: c.Visit.Layer.Root}
+	final.Chart, final.Dir = chart, c.Visit.Layer.Dir
+	if c.Overridden() {
+		if err := checkChartFields(final.Value); err != nil {
+			return err
+		}
+		// The declaration's values stay as they are written, and the overrides' changes are made to those.
+		chart.HelmChart = types.HelmChart{
+			ValuesFile: declared.ValuesFile, ValuesInline: declared.ValuesInline,
+			ValuesMerge: declared.ValuesMerge, AdditionalValuesFiles: declared.AdditionalValuesFiles,
+		}
+		if err := decodeChart(final, value.With(final.Value, nil, kust.ValuesInline), chart); err != nil {
+			return err
+		}
+		chart.Declared, _ = c.Original()[kust.ValuesInline].(value.Map)
+		values, _ := final.Value[kust.ValuesInline].(value.Map)
+		chart.Values = value.Map{}
+		maps.Copy(chart.Values, values)
+		chooseChartHome(c, chart)
+		if inside, ok := declaredBy(c).valuesFileInChart(); ok { // it comes with whichever chart is rendered
+			chart.ValuesFile = filepath.Join(chart.Dir(), inside)
+		}
+	}
+	chart.Namespace = chartNamespace(c)
+	chart.Integers = assignedIntegers(c)
+	return checkChart(final)
+}
+
+// FinishConfig is FinishEntry for a HelmChartInflationGenerator under generators.
+func FinishConfig(c *config.Config, final *resolved.Config) error {
+	chart := &resolved.Chart{}
+	final.Chart = chart
+	if err := decodeChart(final, final.Value, chart); err != nil {
+		return err
+	}
+	isDefault := chart.ChartHome == ""
+	if isDefault {
+		chart.ChartHome = types.HelmDefaultHome
+	}
+	chart.Home, _ = final.Owner(chart.ChartHome)
+	chart.ChartHome = c.Visit.Layer.Join(chart.ChartHome)
+	repo, _ := c.Value()["repo"].(value.Scalar)
+	if repo.Text() != "" && repo.Text() != value.Text(c.Original(), "repo") && value.Equal(c.Value()["chartHome"], c.Original()["chartHome"]) {
+		chart.Home, chart.ChartHome = repo.Writer, homeForRepo(repo.Writer.Join(types.HelmDefaultHome), chart.Repo)
+	}
+	chart.Integers = assignedIntegers(c)
+	return checkChart(final)
+}
+
+func decodeChart(final *resolved.Config, fields value.Map, chart *resolved.Chart) error {
+	written := struct {
+		*types.HelmGlobals
+		*types.HelmChart
+	}{&chart.HelmGlobals, &chart.HelmChart}
+	if err := k8syaml.Unmarshal(value.JSON(fields), &written); err != nil {
+		return final.Errorf("has a field of the wrong type").WithHint("give each field the type that it has in helmCharts, and put a version in quotes")
+	}
+	if version, ok := fields["version"].(value.Scalar); ok {
+		chart.Version = version.Text() // a number must not be respelt
+	}
+	return nil
+}
+
+func checkChartFields(chart value.Map) error {
+	known := []string{"apiVersion", "kind", "metadata"}
+	for _, t := range []reflect.Type{reflect.TypeFor[types.HelmGlobals](), reflect.TypeFor[types.HelmChart]()} {
+		for field := range t.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			known = append(known, name)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(chart)) {
+		if !slices.Contains(known, key) {
+			return diag.Errorf(value.Pos(chart[key]), "a chart has no field %q", key).
+				WithHint("%s; values go under valuesInline", strings.TrimSuffix(diag.Choose(key, known), "?"))
+		}
+	}
+	return nil
+}
+
+func checkChart(final *resolved.Config) error {
+	chart := final.Chart
+	switch {
+	case chart.Name == "":
+		return diag.Errorf(final.Pos, "the chart has no name").WithHint("add one")
+	case strings.HasPrefix(chart.Name, "-") || strings.HasPrefix(chart.ReleaseName, "-"):
+		return final.Errorf("has a name that starts with -").WithHint("Helm would take it for a flag; correct it")
+	case !slices.Contains(valuesMerges, chart.ValuesMerge):
+		return final.Errorf("has the unknown valuesMerge %q", chart.ValuesMerge).WithHint("use override, merge or replace")
+	}
+	if !chart.Home.Has(chart.Dir()) && chart.Repo == "" {
+		return diag.Errorf(final.Pos, "the chart %q has no repo, and %s does not exist", chart.Name, chart.Home.Name(chart.Dir())).
+			WithHint("add a repo, or correct the name or helmGlobals.chartHome")
+	}
+	return nil
+}
+
+// assignedIntegers returns the places in a chart's values that hold a whole number from a --set.
+func assignedIntegers(c *config.Config) (places []jsonptr.Pointer) {
+	assignedAt := map[diag.Pos]bool{}
+	for _, revision := range c.History {
+		if revision.Form == config.Assignment {
+			assignedAt[revision.Pos] = true
+		}
+	}
+	value.Walk(c.Value()[kust.ValuesInline], func(at jsonptr.Pointer, item value.Value) {
+		s, _ := item.(value.Scalar)
+		if _, isNumber := s.Value.(json.Number); isNumber && assignedAt[s.Pos] && len(at) > 0 {
+			places = append(places, slices.Clone(at))
+		}
+	})
+	return places
+}
+
+// FolderOf returns the chart's own folder, unless it is yet to be pulled.
+func FolderOf(chart *resolved.Chart) []resolved.Input {
+	isKnown := chart.Name != "" && chart.Home.Disk != nil
+	if !isKnown || chart.Repo != "" && !chart.Home.Has(chart.Dir()) {
+		return nil
+	}
+	return []resolved.Input{{Path: chart.Dir(), Writer: chart.Home}}
+}
+
+// IdleOverrides warns of the changes to a finished chart that have no effect.
+func IdleOverrides(c *config.Config, chart *resolved.Chart) []error {
+	switch {
+	case !c.Overridden():
+		return nil
+	case c.IsChart():
+		return idleVersion(c, chart)
+	}
+	return beatenValues(c)
+}

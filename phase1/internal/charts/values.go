@@ -1,0 +1,134 @@
+package charts
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/helmvalues"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/value"
+	"kgen/phase1/internal/config"
+)
+
+// valuesFields give values. A chart keeps only the first, which holds what they all amount to.
+var valuesFields = []string{kust.ValuesInline, "valuesFile", "additionalValuesFiles", "valuesMerge"}
+
+// valuesMerges are what valuesMerge may say.
+var valuesMerges = []string{"", "override", "merge", "replace"}
+
+// givenValues are the values of an entry or a patch.
+type givenValues struct {
+	file, inline value.Map
+	fileWins     bool
+	additional   []value.Map
+}
+
+// valuesFilesIn returns those that an entry or a patch names.
+func valuesFilesIn(fields value.Map) (inputs []resolved.Input) {
+	value.EachScalar(value.List{fields["valuesFile"], fields["additionalValuesFiles"]}, func(_ string, s value.Scalar) {
+		inputs = append(inputs, resolved.Input{Path: s.Text(), Writer: s.Writer, Pos: s.Pos})
+	})
+	return inputs
+}
+
+// readValues returns a chart's other fields, and its values. A file for which unseen is true is left out.
+func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, givenValues, error) {
+	var problems []error
+	load := func(written value.Value) value.Map {
+		s, _ := written.(value.Scalar)
+		if s.Text() == "" || unseen(s) {
+			return nil
+		}
+		text, err := s.Writer.LoadYAML(s.Text())
+		var values value.Map
+		if err == nil {
+			values, err = helmvalues.Parse(s.Writer, text)
+		}
+		if err != nil && !s.Writer.Disk.MaySkip(err) {
+			problems = append(problems, diag.At(s.Pos, err))
+		}
+		return values
+	}
+	how := value.Text(chart, "valuesMerge")
+	if !slices.Contains(valuesMerges, how) {
+		problems = append(problems, diag.Errorf(value.Pos(chart["valuesMerge"]), "unknown valuesMerge %q", how).WithHint("use override, merge or replace"))
+	}
+	given := givenValues{fileWins: how == "merge"}
+	given.inline, _ = chart[kust.ValuesInline].(value.Map)
+	if written := chart[kust.ValuesInline]; written != nil && given.inline == nil && !value.IsNull(written) {
+		problems = append(problems, diag.Errorf(value.Pos(written), "valuesInline must be a map").WithHint("write each value as `key: value`"))
+	}
+	if len(given.inline) == 0 || how != "replace" {
+		given.file = load(chart["valuesFile"])
+	}
+	value.EachScalar(chart["additionalValuesFiles"], func(_ string, s value.Scalar) { given.additional = append(given.additional, load(s)) })
+
+	settings := maps.Clone(chart)
+	maps.DeleteFunc(settings, func(key string, _ value.Value) bool { return slices.Contains(valuesFields, key) })
+	return settings, given, errors.Join(problems...)
+}
+
+// weakestFirst returns the values in the order in which they take effect.
+func (g givenValues) weakestFirst() []value.Map {
+	if g.fileWins {
+		return append([]value.Map{g.inline, g.file}, g.additional...)
+	}
+	return append([]value.Map{g.file, g.inline}, g.additional...)
+}
+
+func withValues(settings, values value.Map) value.Map {
+	if len(values) == 0 {
+		return settings
+	}
+	return value.With(settings, values, kust.ValuesInline)
+}
+
+func seeAll(value.Scalar) bool { return false }
+
+// declaredChart returns an entry with the values that kustomize gives Helm for it, but for a file
+// that comes with a pulled chart. Seeing that only after the pull would change the second build.
+func declaredChart(e entry) (value.Map, error) {
+	spec := e.spec()
+	_, isPulled := e.valuesFileInChart()
+	settings, given, err := readValues(e.written(), func(s value.Scalar) bool { return isPulled && s.Text() == spec.ValuesFile })
+	all := given.weakestFirst()
+	values := helmvalues.Combine(all[0], all[1])
+	if len(given.inline) > 0 && spec.ValuesMerge != "replace" { // kustomize merges these two itself, and so uses up nulls
+		if merged, err := merge.Config(all[0], all[1], schema.Shape{}); err == nil {
+			values = merged
+		}
+	}
+	for _, additional := range given.additional {
+		values = helmvalues.Combine(values, additional)
+	}
+	return withValues(settings, values), err
+}
+
+// beatenValues is for a chart under generators. That keeps kustomize's order of values, in which a
+// file of the declaration's can beat what an override puts under valuesInline.
+func beatenValues(c *config.Config) (warnings []error) {
+	_, given, _ := readValues(c.Value(), seeAll) // checkInput reports a broken file
+	stronger := given.additional
+	if given.fileWins {
+		stronger = append(stronger, given.file)
+	}
+	value.Walk(given.inline, func(at jsonptr.Pointer, item value.Value) {
+		inline, ok := item.(value.Scalar)
+		if !ok || inline.Writer == c.Visit.Layer.Root && inline.Pos == value.Pos(value.Get(c.Original()[kust.ValuesInline], at...)) {
+			return
+		}
+		for _, file := range stronger {
+			if kept, ok := value.Get(file, at...).(value.Scalar); ok && kept.Writer == c.Visit.Layer.Root && !value.Equal(kept, inline) {
+				warnings = append(warnings, diag.Errorf(inline.Pos, "the value %s of %s has no effect, since a values file beats valuesInline", at, c.ID()).
+					WithNote("%s: sets it too", kept.Pos).WithHint("give it in a later one of additionalValuesFiles, or declare the chart under helmCharts"))
+			}
+		}
+	})
+	return warnings
+}

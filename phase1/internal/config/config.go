@@ -1,0 +1,190 @@
+// Package config is a config and its history: selecting one, and changing it by a redeclaration, a
+// patch, a replacement or --set. It knows nothing of the order in which phase one does these.
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/jsonptr"
+	"kgen/internal/layer"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
+)
+
+// Config is one visit's copy of a config or a chart, while layers are still changing it.
+type Config struct {
+	Role  layer.Role
+	Visit *resolved.Visit // that declared it
+	Entry layer.Entry
+	// File is the path from Entry's directory to the config's file, if Entry is a directory.
+	File *resource.Origin
+	// Chart is set for an entry of helmCharts.
+	Chart Chart
+	// History starts with the declaration, and ends with the present value.
+	History []Revision
+	// Replacements are what a ReplacementTransformer held when its layer was resolved.
+	Replacements []resolved.Replacement
+	// Copies are the values that JSON patches have copied within it.
+	Copies []Copy
+
+	// In a diamond, the first of the copies that share a run is the Leader of the others, and stands for them.
+	Leader    *Config
+	Followers []*Config
+	// Borrows is set if the copies that it stands for had different values.
+	Borrows bool
+	Apart   *resolved.Apart
+
+	ids     []layer.ID
+	version func() *merge.Version
+}
+
+// Chart is what an entry of helmCharts does differently from other configs.
+type Chart interface {
+	// Merge returns lower with a change merged over it, or nil if that deletes it.
+	Merge(lower, upper value.Map, shape schema.Shape) (value.Map, error)
+	// Settle brings a changed value back to the form that a chart has.
+	Settle(before, after value.Map) (value.Map, error)
+	// HintFor returns a next step for a JSON patch's operation that has failed, or "".
+	HintFor(op jsonptr.Op) string
+}
+
+// Revision is a config's value after one place has changed it. A nil Value means deleted.
+type Revision struct {
+	Change
+	Value value.Map
+	// FromOtherSide marks a change that came with another side of a diamond. Its Value is the joined one.
+	FromOtherSide bool
+}
+
+// Change is a place that changed a config.
+type Change struct {
+	Form   Form
+	Pos    diag.Pos
+	Writer *layer.Layer
+	// copied tells apart the values that one replacement gives on different paths.
+	copied string
+}
+
+// Form is the way in which a change is written.
+type Form int
+
+// The forms.
+const (
+	Declaration Form = iota // also a redeclaration
+	ChartEntry
+	MergePatch
+	JSONPatch
+	Replacement
+	Assignment
+)
+
+// New returns a config as a visit declares it.
+func New(v *resolved.Visit, e layer.Entry, by Change, written value.Map) *Config {
+	c := &Config{Visit: v, Entry: e}
+	c.record(by, written)
+	return c
+}
+
+// Read reads a config, or a patch of one.
+func Read(writer *layer.Layer, doc files.Document) (value.Map, error) {
+	written, err := value.OfDocument(writer.Root, doc.Node, doc)
+	if err != nil {
+		return nil, err
+	}
+	return written, CheckAnnotations(doc.Pos(), written)
+}
+
+// Pos is where the config is declared.
+func (c *Config) Pos() diag.Pos { return c.History[0].Pos }
+
+// Original is the value as it was declared.
+func (c *Config) Original() value.Map { return c.History[0].Value }
+
+// Latest is the last change.
+func (c *Config) Latest() Revision { return c.History[len(c.History)-1] }
+
+// Value is the present value.
+func (c *Config) Value() value.Map { return c.Latest().Value }
+
+// Deleted reports whether a patch has removed the config.
+func (c *Config) Deleted() bool { return c.Value() == nil }
+
+// Overridden reports whether anything has changed the config.
+func (c *Config) Overridden() bool { return len(c.History) > 1 }
+
+// IsChart reports whether it is an entry of helmCharts.
+func (c *Config) IsChart() bool { return c.Chart != nil }
+
+// ID is the present identity or, for a deleted config, the declared one.
+func (c *Config) ID() layer.ID {
+	if c.Deleted() {
+		return c.ids[0]
+	}
+	return c.ids[len(c.ids)-1]
+}
+
+// Identities are all that it has had, oldest first.
+func (c *Config) Identities() []layer.ID { return c.ids }
+
+// Overrides are the places that have changed it.
+func (c *Config) Overrides() (places []diag.Pos) {
+	for _, revision := range c.History[1:] {
+		places = append(places, revision.Pos)
+	}
+	return places
+}
+
+// revise records a change. The annotations that only steer one change do not outlive it.
+func (c *Config) revise(by Change, changed value.Map) (err error) {
+	if changed == nil {
+		c.record(by, nil)
+		return nil
+	}
+	changed = withoutSteering(changed)
+	if kind, _ := paths.KindOf(c.ID()); kind.AnyCase {
+		changed = withoutOldSpellings(c.Value(), changed).(value.Map)
+	}
+	if c.IsChart() {
+		if changed, err = c.Chart.Settle(c.Value(), changed); err != nil {
+			return err
+		}
+	}
+	if hasSecretIdentity(changed) {
+		return diag.Errorf(by.Pos, "this would replace the name of %s with a secret one", c.ID()).WithHint("copy the value into another field")
+	}
+	c.record(by, changed)
+	return nil
+}
+
+func hasSecretIdentity(content value.Map) bool {
+	metadata := content["metadata"]
+	return value.HoldsSecret(value.List{content["apiVersion"], content["kind"], value.Get(metadata, "name"), value.Get(metadata, "namespace")})
+}
+
+func lacksIdentity(content value.Map) bool {
+	id := paths.IDOf(content)
+	return id.Kind == "" || id.Name == ""
+}
+
+// List notes in a problem the configs that a change may have been meant for.
+func List(problem *diag.Error, configs []*Config) *diag.Error {
+	const most = 5
+	for _, c := range configs {
+		note := fmt.Sprintf("%s: declares %s, apiVersion %s", c.Pos(), c.ID(), c.ID().APIVersion)
+		if c.Deleted() {
+			note += fmt.Sprintf(", which %s deletes", c.Latest().Pos)
+		}
+		if len(problem.Notes) < most && !slices.Contains(problem.Notes, note) {
+			problem = problem.WithNote("%s", note)
+		}
+	}
+	return problem
+}

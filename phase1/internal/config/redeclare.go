@@ -1,0 +1,119 @@
+package config
+
+import (
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/value"
+	"kgen/phase1/internal/paths"
+)
+
+// Declared is what became of a config that a layer lists.
+type Declared struct {
+	// Own is nil if it overrides lower ones, and so does not run by itself.
+	Own *Config
+	// Asked is what its kgen/override says.
+	Asked    string
+	Warnings []error
+}
+
+// Declare lets a config that a visit lists override the lower ones of its identity, if it is meant to.
+func Declare(upper *Config, lower *Reach) (Declared, error) {
+	written := upper.Value()
+	declared := Declared{Asked: Annotation(written, OverrideAnnotation)}
+	overridden, err := declared.findOverridden(upper, lower)
+	if err != nil {
+		return declared, err
+	}
+	if len(overridden) == 0 {
+		declared.Own = New(upper.Visit, upper.Entry, upper.History[0].Change, withoutSteering(written))
+		declared.Own.Role = upper.Role
+		declared.Own.File = upper.File
+		return declared, nil
+	}
+	if err := fromOneFile(upper.Pos(), "this "+upper.ID().String(), overridden); err != nil {
+		return declared, err
+	}
+	for _, c := range overridden {
+		if err := c.MergeOver(upper.Visit, upper.History[0].Change, written); err != nil {
+			return declared, err
+		}
+	}
+	return declared, nil
+}
+
+// MayBeRedeclaredBy reports whether c is a config of upper's role and kind.
+func (c *Config) MayBeRedeclaredBy(upper *Config) bool {
+	return !c.Deleted() && !c.IsChart() && c.Role == upper.Role && c.ID().Kind == upper.ids[0].Kind
+}
+
+// Lookalikes returns the configs of a name that upper could override, but for their apiVersion or namespace.
+func (r *Reach) Lookalikes(upper *Config) []*Config {
+	name := upper.ids[0].Name
+	return Filter(r.named(name), func(c *Config) bool { return c.MayBeRedeclaredBy(upper) && c.ID().Name == name })
+}
+
+func (d *Declared) findOverridden(upper *Config, lower *Reach) (overridden []*Config, err error) {
+	if d.Asked == "none" || d.Asked == "" && upper.Role != layer.Generator {
+		return nil, nil
+	}
+	sameID := Filter(lower.withID(upper.ID()), func(c *Config) bool { return c.MayBeRedeclaredBy(upper) })
+	candidates, err := belowBase(upper.Visit.Layer, upper.Value(), sameID)
+	if err != nil || d.Asked != "" {
+		return candidates, err
+	}
+	for _, c := range candidates {
+		overrides, err := d.overridesByDefault(upper, c)
+		if err != nil {
+			return nil, err
+		}
+		if overrides {
+			overridden = append(overridden, c)
+		}
+	}
+	return overridden, nil
+}
+
+// overridesByDefault tells a redeclaration from a second generator that happens to share a name.
+func (d *Declared) overridesByDefault(upper, lower *Config) (bool, error) {
+	written := upper.Value()
+	behaviors := []string{value.Text(written, "behavior"), value.Text(written, "spec", "behavior"), Annotation(written, kust.Behavior)}
+	if slices.Contains(behaviors, "merge") || slices.Contains(behaviors, "replace") {
+		return false, nil
+	}
+	for _, field := range []string{"name", "releaseName"} {
+		theirs := value.Text(lower.Value(), field)
+		if theirs == "" && field == "name" {
+			theirs = lower.ID().Name
+		}
+		if ours := value.Text(written, field); ours != "" && ours != theirs {
+			return false, nil
+		}
+	}
+	if upper.ID().Builtin() {
+		if namespace := value.Text(written, "namespace"); namespace != "" && namespace != value.Text(lower.Value(), "namespace") {
+			return false, nil // it makes another resource
+		}
+		if name := value.Text(lower.Value(), "name"); name != "" && name != upper.ID().Name && value.Text(written, "name") == "" {
+			d.Warnings = append(d.Warnings, diag.Errorf(upper.Pos(), "%s overrides a generator of the name %q, where kustomize would make a second resource", upper.ID(), name).
+				WithNote("%s: the lower config", lower.Pos()).
+				WithHint("annotate it `%[1]s: merge` if that is meant, or `%[1]s: none` to run both", OverrideAnnotation))
+		}
+	}
+	if known, ok := paths.KindOf(upper.ID()); ok {
+		return !known.NameIsLabel, nil
+	}
+	// The overlay's kgen/paths speaks for both configs, and the base's does if it has none.
+	finder := paths.NewFinder(lower.Visit.Layer.Root, written, lower.Value())
+	theirs := finder.Find(lower.Value())
+	for _, ours := range finder.Find(written) {
+		if slices.ContainsFunc(theirs, func(p paths.Path) bool { return p.Field == ours.Field }) {
+			return false, diag.Errorf(upper.Pos(), "cannot tell whether this %s overrides the one below it: both name files in %q", upper.ID(), ours.Field).
+				WithNote("%s: the lower config", lower.Pos()).
+				WithHint("annotate it `%[1]s: merge` to run one generator with this config, or `%[1]s: none` to run both", OverrideAnnotation)
+		}
+	}
+	return true, nil
+}

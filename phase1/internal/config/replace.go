@@ -1,0 +1,95 @@
+package config
+
+import (
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/secret"
+	"kgen/internal/selector"
+	"kgen/internal/value"
+)
+
+// Source is the value that a replacement copies.
+type Source struct {
+	Field    *yaml.RNode
+	IsSecret bool
+}
+
+// Aim is a config that a replacement selects, with the targets that do.
+type Aim struct {
+	*Config
+	Targets []*types.TargetSelector
+}
+
+// AimsOf returns the configs that a replacement is for.
+func AimsOf(r layer.Replacement, configs []*Config) (aims []Aim) {
+	targetsOf := map[*Config][]*types.TargetSelector{}
+	for _, target := range r.Targets {
+		ofItsKind := Filter(configs, func(c *Config) bool { return c.ID().Kind == target.Select.Kind })
+		if len(ofItsKind) == 0 {
+			continue // most replacements are for resources alone
+		}
+		by, _ := selector.ForReplacement(target) // it compiled when it was read
+		selected, _ := Select(ofItsKind, by)     // phase two reports a broken selector
+		for _, c := range selected {
+			targetsOf[c] = append(targetsOf[c], target)
+		}
+	}
+	for _, c := range configs {
+		if targets := targetsOf[c]; targets != nil {
+			aims = append(aims, Aim{c, targets})
+		}
+	}
+	return aims
+}
+
+// Replace copies a value into the config. kustomize's own filter writes it, so that the options
+// work as they do on a resource.
+func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err error) {
+	defer diag.Recover(r.Pos, &err)
+	var options *types.FieldOptions
+	if r.Source != nil {
+		options = r.Source.Options
+	}
+	node, err := a.filtered(from.Field, options)
+	if err != nil {
+		return diag.Errorf(r.Pos, "the replacement fails on %s: %s", a.ID(), secret.WithoutDumps(err.Error())).
+			WithNote("%s: declares the config", a.Pos()).WithHint("correct the field's path, or give the target `options: {create: true}`")
+	}
+	updater := value.Updater{Stamp: func(change value.Change) value.Scalar {
+		return value.Scalar{Value: change.Value, Pos: r.Pos, Writer: writer.Root, Secret: from.IsSecret || value.HoldsSecret(change.Was)}
+	}}
+	// Writing the text that is there already counts too, since as a path it names another layer's
+	// file. So the result is compared with one in which every written field differs.
+	var before value.Value = a.Value()
+	if marked, err := a.filtered(yaml.NewStringRNode("kgen-written"), nil); err == nil {
+		before, _ = updater.Update(before, marked)
+	}
+	changed, differs := updater.Update(before, node)
+	if !differs {
+		return nil
+	}
+	if lacksIdentity(changed.(value.Map)) {
+		return diag.Errorf(r.Pos, "the replacement would leave %s without a name", a.ID()).WithHint("copy the value into another field")
+	}
+	by := Change{Form: Replacement, Pos: r.Pos, Writer: writer, copied: layer.TextOf(from.Field)}
+	return a.revise(by, changed.(value.Map))
+}
+
+// filtered returns the config as YAML, with a value written into it.
+func (a Aim) filtered(field *yaml.RNode, options *types.FieldOptions) (*yaml.Node, error) {
+	copier, err := kust.NewCopier(field.Copy(), options)
+	if err != nil {
+		return nil, err
+	}
+	node := yaml.NewRNode(value.Annotated(a.Value()))
+	for _, target := range a.Targets {
+		if err := copier.Into(node, target); err != nil {
+			return nil, err
+		}
+	}
+	return node.YNode(), nil
+}

@@ -1,0 +1,168 @@
+// Package finish turns a config that no layer will change any more into what phase two runs.
+package finish
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/phase1/internal/builtins"
+	"kgen/phase1/internal/charts"
+	"kgen/phase1/internal/config"
+	"kgen/phase1/internal/paths"
+	"kgen/phase1/internal/sharing"
+)
+
+// Finished is a config as it will run.
+type Finished struct {
+	*resolved.Config
+	// Reads are the files and folders that it names, also if it is broken.
+	Reads []resolved.Input
+	// Unseen is set if a part of it could not be fetched.
+	Unseen   bool
+	Warnings []error
+}
+
+// Config settles where a config runs and what its paths mean. With an error it still has a result.
+func Config(c *config.Config) (Finished, error) {
+	f := &Finished{Config: &resolved.Config{
+		ID: c.ID(), IDs: c.Identities(), Role: c.Role, Visit: c.Visit, Entry: c.Entry, File: c.File,
+		Pos: c.Pos(), Overrides: c.Overrides(), Declaration: sharing.DeclarationOf(c), Borrows: c.Borrows, Apart: c.Apart,
+	}}
+	for _, earlier := range c.History[:len(c.History)-1] {
+		f.Earlier = append(f.Earlier, earlier.Value)
+	}
+	var err error
+	switch {
+	case c.Deleted():
+	case c.IsChart():
+		f.Value = config.ForPlugin(c.Value())
+		err = errors.Join(paths.CheckListed(c.Value(), config.NamesAnnotation), charts.FinishEntry(c, f.Config))
+	default:
+		err = f.place(c)
+	}
+	f.DroppedInputs = droppedInputs(c, f.Inputs)
+	f.Reads = slices.Concat(f.Inputs, f.FunctionFiles)
+	if f.Chart != nil {
+		f.Reads = append(f.Reads, charts.FolderOf(f.Chart)...)
+	}
+	if f.Chart != nil && err == nil {
+		f.Warnings = charts.IdleOverrides(c, f.Chart)
+	}
+	return *f, err
+}
+
+// Follower returns a copy in a diamond for which its leader runs.
+func Follower(c *config.Config, leader *resolved.Config) *resolved.Config {
+	follower := *leader
+	follower.Visit = c.Visit
+	follower.Leader = leader
+	return &follower
+}
+
+// droppedInputs returns those of the declaration that an override has taken away.
+func droppedInputs(c *config.Config, kept []resolved.Input) (dropped []resolved.Input) {
+	if c.IsChart() || !c.Overridden() {
+		return nil
+	}
+	for _, p := range paths.NewFinder(c.Visit.Layer.Root, c.Original()).Find(c.Original()) {
+		if !slices.ContainsFunc(kept, func(input resolved.Input) bool { return input.Abs() == p.Abs() }) {
+			dropped = append(dropped, p.Input)
+		}
+	}
+	return dropped
+}
+
+func (f *Finished) place(c *config.Config) error {
+	// kustomize runs all but generator plugins in their own layer.
+	mayMove := c.Role == layer.Generator && !f.Builtin()
+	placed, err := paths.Place(c.Value(), c.Visit.Layer.Root, mayMove)
+	f.Value = config.ForPlugin(placed.Config)
+	f.Dir = placed.Dir
+	f.Inputs = placed.Inputs
+	f.Function = placed.Function
+	f.FunctionFiles = placed.FunctionFiles
+	kind, _ := paths.KindOf(f.ID)
+	f.Decrypts = kind.Decrypts
+	f.Deterministic = kind.Decrypts || config.Annotation(c.Value(), config.DeterministicAnnotation) == "true"
+
+	problems := []error{err, paths.CheckListed(c.Value(), config.NamesAnnotation)}
+	if f.Builtin() && f.Kind == kust.HelmGenerator && c.Role == layer.Generator {
+		problems = append(problems, charts.FinishConfig(c, f.Config))
+	}
+	for _, input := range f.Inputs {
+		problems = append(problems, checkInput(f.Config, input))
+	}
+	if err := errors.Join(problems...); err != nil || !f.Builtin() {
+		return err
+	}
+	return f.readBuiltin(c)
+}
+
+// readBuiltin reads the patches and replacements in a builtin's config.
+func (f *Finished) readBuiltin(c *config.Config) error {
+	kinds := slices.Sorted(maps.Keys(kust.Transformers))
+	if c.Role == layer.Generator {
+		kinds = slices.Sorted(maps.Keys(kust.Generators))
+	}
+	if !slices.Contains(kinds, f.Kind) {
+		return diag.Errorf(c.Pos(), "%s is not a builtin %s", f.Kind, c.Role).WithHint("%s", diag.Choose(f.Kind, kinds))
+	}
+	if f.Kind == kust.ReplacementTransformer {
+		return f.readReplacements(c)
+	}
+	patches, err := builtins.Patches(c)
+	for _, p := range patches {
+		f.Patches = append(f.Patches, resolved.Patch{Patch: p, Docs: p.Docs})
+	}
+	if f.Unseen = c.Visit.Layer.Disk.MaySkip(err); f.Unseen {
+		return nil
+	}
+	return err
+}
+
+// readReplacements prefers those that have been applied to configs, since they know their feeds.
+func (f *Finished) readReplacements(c *config.Config) error {
+	written, err := builtins.Replacements(c, c.Value())
+	if f.Replacements = c.Replacements; f.Replacements == nil {
+		for _, r := range written {
+			f.Replacements = append(f.Replacements, resolved.Replacement{Replacement: r})
+		}
+	}
+	return err
+}
+
+// checkInput holds what kustomize itself would read to its load restrictions. A plugin's own files
+// need only exist.
+func checkInput(c *resolved.Config, input resolved.Input) error {
+	writer, path := input.Writer, input.Path
+	var err error
+	switch {
+	case !writer.Has(path) && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && files.Within(input.Abs(), c.Chart.ChartHome):
+		return nil // it comes with the chart
+	case !writer.Has(path):
+		return diag.Errorf(input.Pos, "%s names %s, which does not exist", c.ID, writer.Name(path)).
+			WithHint("create it, or correct the path; it is relative to the kustomization that wrote it")
+	case input.Field == paths.ArgsFromFile || c.Builtin() && input.Field == "envs":
+		_, err = writer.LoadText(path)
+	case !c.Builtin() || input.Field == "chartHome":
+		_, info, _ := writer.Disk.Resolve(input.Abs())
+		if !info.Mode().IsRegular() && !info.IsDir() && !filepath.IsAbs(path) {
+			_, err = writer.Locate(path) // refuses the pipe or device
+		}
+	case input.Field == "files":
+		_, err = writer.Locate(path)
+	default:
+		_, err = writer.LoadYAML(path)
+	}
+	if err != nil {
+		return diag.At(input.Pos, err)
+	}
+	return nil
+}

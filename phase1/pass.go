@@ -1,0 +1,233 @@
+package phase1
+
+import (
+	"errors"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/selector"
+	"kgen/overlay"
+	"kgen/phase1/internal/builtins"
+	"kgen/phase1/internal/charts"
+	"kgen/phase1/internal/config"
+	"kgen/phase1/internal/finish"
+	"kgen/phase1/internal/nearmiss"
+	"kgen/phase1/internal/sharing"
+)
+
+// pass resolves a tree once, with what is known so far. It has the order of the steps; the packages
+// under internal have the steps.
+type pass struct {
+	known    *knowledge
+	plan     *Plan
+	problems []error
+	record   nearmiss.Record
+	numbers  map[*resolved.Visit]int // the same in every pass
+	feeds    []feed
+}
+
+func makePass(tree *overlay.Tree, known *knowledge) *pass {
+	root := &resolved.Visit{Layer: tree.Root}
+	p := &pass{
+		known:   known,
+		plan:    &Plan{Inputs: slices.Clone(tree.Inputs), Warnings: slices.Clone(tree.Warnings)},
+		record:  nearmiss.Record{Root: root},
+		numbers: map[*resolved.Visit]int{},
+	}
+	configs := p.visit(root, nil)
+	for _, a := range tree.Assignments {
+		p.assign(a, configs)
+	}
+	report := nearmiss.Find(p.record)
+	p.warn(report.Warnings...)
+	p.problems = append(p.problems, report.Problems...)
+	p.use(report.MayRead)
+	p.finish()
+	return p
+}
+
+// check records the problems of a visit, and reports whether all is well.
+func (p *pass) check(v *resolved.Visit, err error) bool {
+	p.problems = append(p.problems, v.LocateAll(err)...)
+	return err == nil
+}
+
+// warn leaves out those that are nil.
+func (p *pass) warn(warnings ...error) {
+	for _, warning := range warnings {
+		if warning != nil {
+			p.plan.Warnings = append(p.plan.Warnings, warning)
+		}
+	}
+}
+
+// use notes inputs. For a directory, that includes what its symlinks lead to.
+func (p *pass) use(inputs []resolved.Input) {
+	for _, input := range inputs {
+		if local := input.Writer.Inputs(input.Path); len(local) > 0 {
+			p.plan.Inputs = append(p.plan.Inputs, local...)
+			p.plan.Inputs = append(p.plan.Inputs, input.Writer.Disk.LinkedFrom(input.Abs())...)
+		}
+	}
+}
+
+// visit resolves a layer from the bottom up, and returns the configs that higher layers can change.
+// A Component starts with its includer's.
+func (p *pass) visit(v *resolved.Visit, configs []*config.Config) []*config.Config {
+	l := v.Layer
+	p.numbers[v] = len(p.numbers)
+	v.Configs = map[layer.Role][]*resolved.Config{}
+	for _, absent := range diag.Split(l.Unfetched...) {
+		p.goWithout(v, absent)
+	}
+	configs = p.visitBases(v, configs)
+
+	entries := charts.EntriesOf(v)
+	p.use(entries.Inputs())
+	ownCharts, err := entries.Apply(configs)
+	p.check(v, err)
+	own := append(ownCharts, p.declare(v, configs)...)
+	p.record.Configs = append(p.record.Configs, own...)
+	configs = append(configs, own...)
+
+	for _, e := range l.Components {
+		if e.Layer != nil {
+			component := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
+			v.Components = append(v.Components, component)
+			configs = p.visit(component, configs)
+		}
+	}
+	lateCharts, err := entries.ApplyWaiting(configs, p.record.Unseen)
+	p.check(v, err)
+	p.record.Configs = append(p.record.Configs, lateCharts...)
+	configs = append(configs, lateCharts...)
+
+	p.patch(v, configs)
+	v.Replacements = p.replace(v, l.Replacements, configs)
+	for _, c := range own {
+		p.replaceByTransformer(c, configs)
+	}
+	v.MayRename = sharing.MayRename(v, own)
+	return configs
+}
+
+// goWithout notes that a visit has something that could not be fetched or built.
+func (p *pass) goWithout(v *resolved.Visit, reason *diag.Error) {
+	v.Unseen = true
+	p.record.Unseen = true
+	p.warn(reason.Because(resolved.ErrLeftOut))
+}
+
+func (p *pass) visitBases(v *resolved.Visit, configs []*config.Config) []*config.Config {
+	diamond := sharing.NewDiamond(v, configs)
+	for _, e := range v.Layer.Resources {
+		if e.Layer == nil {
+			v.Resources = append(v.Resources, nil)
+			continue
+		}
+		base := &resolved.Visit{Layer: e.Layer, Parent: v, Entry: e}
+		v.Resources = append(v.Resources, base)
+		separate, warnings := diamond.Join(e, p.visit(base, nil))
+		p.warn(warnings...)
+		configs = append(configs, separate...)
+	}
+	return configs
+}
+
+func (p *pass) patch(v *resolved.Visit, configs []*config.Config) {
+	reach := &config.Reach{All: configs}
+	for _, patch := range v.Layer.Patches {
+		done, err := config.Patch(v, patch, reach)
+		if errors.Is(err, jsonptr.ErrTooMuchCopied) {
+			p.check(v, err)
+			return // the patches after this one would each be slow to fail
+		}
+		if !p.check(v, err) {
+			continue
+		}
+		p.record.Patches = append(p.record.Patches, nearmiss.Patch{Patched: done, Visit: v, Reach: configs})
+		left := done.ForResources
+		wasAllForConfigs := patch.Target == nil && left.HitsConfig && len(left.Docs) == 0
+		if !wasAllForConfigs {
+			v.Patches = append(v.Patches, left)
+		}
+	}
+}
+
+// replace applies replacements to the configs that their targets name, and returns them for phase two.
+func (p *pass) replace(v *resolved.Visit, replacements []layer.Replacement, configs []*config.Config) (all []resolved.Replacement) {
+	for i, written := range replacements {
+		r := resolved.Replacement{Replacement: written}
+		aims := config.AimsOf(written, configs)
+		p.record.Replacements = append(p.record.Replacements, nearmiss.Replacement{Replacement: written, Visit: v, Reach: configs, Aims: aims})
+		var from config.Source
+		if len(aims) > 0 {
+			from, r.Feed = p.sourceOf(v, written, i)
+		}
+		for _, aim := range aims {
+			if from.Field != nil {
+				p.check(v, aim.Replace(v.Layer, written, from))
+			}
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+// replaceByTransformer is replace for a config, if it is a ReplacementTransformer.
+func (p *pass) replaceByTransformer(c *config.Config, configs []*config.Config) {
+	if c.Role != layer.Transformer || !c.ID().Builtin() || c.ID().Kind != kust.ReplacementTransformer {
+		return
+	}
+	final := p.known.finalValueOf(p.placeOf(c), c)
+	replacements, _ := builtins.Replacements(c, final) // finishing the config reports a broken one
+	others := config.Filter(configs, func(other *config.Config) bool { return other != c })
+	c.Replacements = p.replace(c.Visit, replacements, others)
+}
+
+// assign applies a --set to the configs, after all that the tree says.
+func (p *pass) assign(a layer.Assignment, configs []*config.Config) {
+	root := p.record.Root
+	selected, _ := config.Select(configs, selector.ForField(a.Kind, a.Name)) // only a selector of labels can fail
+	for _, c := range selected {
+		if err := c.Assign(root.Layer, a); err != nil {
+			p.check(root, a.Failed(c.ID(), err))
+		}
+	}
+	root.Assignments = append(root.Assignments, resolved.Assignment{Assignment: a, HitsConfig: len(selected) > 0})
+	var misfit error
+	if len(selected) == 0 {
+		missed := nearmiss.Assignment{Assignment: a, Reach: configs}
+		if misfit = nearmiss.Misfit(root, missed, p.record.Unseen); misfit == nil {
+			p.record.Assignments = append(p.record.Assignments, missed)
+		}
+	}
+	p.plan.Misfits = append(p.plan.Misfits, misfit)
+}
+
+// finish adds each config, as it will run, to its visit.
+func (p *pass) finish() {
+	finals := map[*config.Config]*resolved.Config{}
+	for _, c := range p.record.Configs {
+		p.use(charts.InputsOf(c))
+		if c.Leader != nil {
+			finals[c] = finish.Follower(c, finals[c.Leader])
+		} else {
+			finished, err := finish.Config(c)
+			p.check(c.Visit, err)
+			p.warn(finished.Warnings...)
+			p.use(finished.Reads)
+			c.Visit.Unseen = c.Visit.Unseen || finished.Unseen
+			finals[c] = finished.Config
+		}
+		if final := finals[c]; final.Value == nil {
+			c.Visit.Deleted = append(c.Visit.Deleted, final)
+		} else {
+			c.Visit.Configs[c.Role] = append(c.Visit.Configs[c.Role], final)
+		}
+	}
+}

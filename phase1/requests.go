@@ -1,0 +1,172 @@
+package phase1
+
+import (
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/layer"
+	"kgen/internal/request"
+	"kgen/internal/resolved"
+	"kgen/internal/secret"
+	"kgen/internal/sops"
+	"kgen/internal/value"
+	"kgen/overlay"
+	"kgen/phase1/internal/config"
+)
+
+// knowledge is what the passes so far have found out, mostly by asking the caller's BuildConfigs.
+type knowledge struct {
+	build        BuildConfigs
+	directories  map[place]directory
+	transformers map[place]value.Map // the final value of each ReplacementTransformer
+	sources      map[place]source
+}
+
+func newKnowledge(build BuildConfigs) *knowledge {
+	return &knowledge{build, map[place]directory{}, map[place]value.Map{}, map[place]source{}}
+}
+
+// place is an entry of a visit, in any pass.
+type place struct {
+	visit int
+	pos   diag.Pos
+	name  string // tells apart the entries on one line
+}
+
+func (p *pass) placeOf(c *config.Config) place {
+	return place{p.numbers[c.Visit], c.Pos(), fmt.Sprint(c.Identities()[0])}
+}
+
+// directory is a built directory of configs.
+type directory struct {
+	request.Answer
+	configs []*resource.Resource
+	err     error
+}
+
+// directory builds the one that an entry names, once for all passes.
+func (k *knowledge) directory(at place, e layer.Entry) directory {
+	if k.build == nil {
+		return directory{err: diag.Errorf(e.Pos, "%s is a directory, and Resolve was given no function to build it", e.Path)}
+	}
+	if built, done := k.directories[at]; done {
+		return built
+	}
+	var built directory
+	asked := &request.Request{For: request.Configs}
+	plan, err := Resolve(&overlay.Tree{Root: e.Layer}, k.build)
+	if err == nil {
+		plan.Request = asked
+		built.configs, err = k.build(plan)
+	}
+	if asked.Answer != nil {
+		built.Answer = *asked.Answer
+	}
+	built.err = err
+	built.Inputs = append(built.Inputs, plan.Inputs...)
+	built.Warnings = append(built.Warnings, plan.Warnings...)
+	k.directories[at] = built
+	return built
+}
+
+// finalValueOf is for a ReplacementTransformer, which acts in its own layer although higher ones
+// may yet change it. So a pass goes by the value that it had at the end of the last one.
+func (k *knowledge) finalValueOf(at place, c *config.Config) value.Map {
+	if _, known := k.transformers[at]; !known {
+		k.transformers[at] = c.Value()
+	}
+	return k.transformers[at]
+}
+
+// source is the value that a replacement copies. Its Field is nil while that is unknown.
+type source struct {
+	config.Source
+	problem error
+}
+
+// feed is a replacement that copies from a resource into a config.
+type feed struct {
+	resolved.Replacement
+	place place
+}
+
+// sourceOf returns what the last pass found for a visit's replacement, and has this one look again.
+func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int) (config.Source, *resolved.Feed) {
+	if written.SourceValue != nil {
+		return config.Source{Field: yaml.NewScalarRNode(*written.SourceValue)}, nil
+	}
+	at := place{p.numbers[v], written.Pos, fmt.Sprint(index)}
+	known := p.known.sources[at]
+	p.check(v, known.problem)
+	assumed := &resolved.Feed{Value: layer.TextOf(known.Field)}
+	p.feeds = append(p.feeds, feed{resolved.Replacement{Replacement: written, Feed: assumed}, at})
+	return known.Source, assumed
+}
+
+// learnFrom reports whether a pass went by something that has turned out otherwise.
+func (k *knowledge) learnFrom(p *pass) (again bool) {
+	for _, c := range p.record.Configs {
+		if assumed, used := k.transformers[p.placeOf(c)]; used && !value.Equal(assumed, c.Value()) {
+			k.transformers[p.placeOf(c)] = c.Value()
+			again = true
+		}
+	}
+	if again || len(p.feeds) == 0 {
+		return again
+	}
+	asked := &request.Request{For: request.Sources}
+	var err error
+	if k.build != nil {
+		_, err = k.build(&Plan{Root: p.record.Root, Request: asked})
+	}
+	if asked.Answer == nil {
+		p.problems = append(p.problems, diag.Errorf(p.feeds[0].Pos, "the replacement reaches a config, and Resolve was given no function that finds its source").
+			WithHint("give it the one that phase2.Builder.Configs returns, or one that passes its plan on to that").Because(err))
+		return false
+	}
+	for _, f := range p.feeds {
+		now := readSource(f, asked.Answer, err, p.record.Unseen)
+		before, wasAsked := k.sources[f.place]
+		again = again || !wasAsked || layer.TextOf(now.Field) != layer.TextOf(before.Field)
+		k.sources[f.place] = now
+	}
+	return again
+}
+
+// readSource takes a feed's value from its resource, as a build with no plugin has that.
+func readSource(f feed, answer *request.Answer, buildErr error, someAreUnseen bool) source {
+	refuse := func(format string, args ...any) source {
+		return source{problem: diag.Errorf(f.Pos, "the replacement reaches a config, but "+format, args...).
+			WithHint("configs are settled before any plugin runs; keep the value in a resource file, such as a local-config one")}
+	}
+	from, found := answer.Sources[f.Feed]
+	switch {
+	case from.Field == nil && buildErr != nil && !found:
+		return source{problem: buildErr}
+	case from.Field == nil && someAreUnseen:
+		return source{} // it may be in what could not be seen; a real build would say
+	case !found:
+		return refuse("its source, %s, is not one resource that is there without a plugin", f.SourceName())
+	case from.Field == nil:
+		return refuse("without a plugin %s has no field %s", from.ID, f.Source.FieldPath)
+	}
+	var texts []string
+	secret.EachValue(from.Field.YNode(), func(text string) { texts = append(texts, text) })
+	if slices.ContainsFunc(texts, sops.IsPlaceholder) {
+		return refuse("only a plugin can decrypt its source")
+	}
+	return source{Source: config.Source{Field: from.Field, IsSecret: from.IsSecret}}
+}
+
+func neverSettles(p *pass) error {
+	pos := p.record.Root.Layer.File.Pos()
+	if len(p.feeds) > 0 {
+		pos = p.feeds[0].Pos
+	}
+	return diag.Errorf(pos, "replacements change the configs that make their own sources, and never settle").
+		WithHint("take the value from a resource file")
+}
