@@ -1,8 +1,14 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, errorlint, forbidigo, misspell, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
+  exclusions:
+    rules:
+      - {linters: [forbidigo], path: '_test\.go|cmd/kgen/(console|help)\.go|/k8stable/'}
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^(os\.Std(out|err)|(fmt|log)\.Print.*)$', msg: 'print through the console, which masks secrets'}
     misspell:
       ignore-rules: [mergee]
 formatters:

@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/diag"
+	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/remote"
 )
@@ -30,20 +31,26 @@ func withoutKey(source string) string {
 }
 
 func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
-	for i, path := range args.FileSources {
-		path = withoutKey(path)
+	checkFile := func(list string, i int, source, path string, load func(string) error) {
+		pos := l.File.Pos(field, index, list, i)
 		l.use(path)
-		if !remote.IsURL(path) {
-			_, err := l.Locate(path)
-			l.check(l.File.Pos(field, index, "files", i), err)
+		if key, _, keyed := strings.Cut(source, "="); keyed && field == kfile.SecretGenerator && !l.Has(path) && !remote.IsURL(path) {
+			l.check(pos, files.NoFileForKey(pos, key))
+		} else if !remote.IsURL(path) {
+			l.check(pos, load(path))
 		}
 	}
+	for i, source := range args.FileSources {
+		checkFile("files", i, source, withoutKey(source), func(path string) error {
+			_, err := l.Locate(path)
+			return err
+		})
+	}
 	for i, path := range args.EnvSources {
-		l.use(path)
-		if !remote.IsURL(path) {
+		checkFile("envs", i, path, path, func(path string) error {
 			_, err := l.LoadText(path)
-			l.check(l.File.Pos(field, index, "envs", i), err)
-		}
+			return err
+		})
 	}
 	for i, literal := range args.LiteralSources {
 		if strings.Index(literal, "=") <= 0 { // kustomize's error would quote it

@@ -11,6 +11,7 @@ import (
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/remote"
+	"kgen/internal/secret"
 )
 
 // Options apply to every layer that a Reader reads.
@@ -80,9 +81,10 @@ func (r *Reader) Close() error { return r.disk.Close() }
 
 // Tree is a kustomization with all the layers below it.
 type Tree struct {
-	// Root and Assignments are for kgen's other packages. Their types may change in any release.
+	// Root, Assignments and Secrets are for kgen's other packages. Their types may change in any release.
 	Root        *layer.Layer
 	Assignments []layer.Assignment
+	Secrets     *secret.Set
 	// Inputs are the absolute paths that the tree reads, or would read if they existed.
 	Inputs []string
 	// Warnings are likely mistakes that do not stop a build.
@@ -100,6 +102,13 @@ func (r *Reader) Load(target string) (*Tree, error) {
 // LoadContext is Load, which stops when ctx ends. The Reader's trees share their fetches, so it
 // fetches nothing more after that.
 func (r *Reader) LoadContext(ctx context.Context, target string) (*Tree, error) {
+	tree, err := r.load(ctx, target)
+	tree.Secrets = &r.disk.Secrets
+	tree.Warnings = tree.Secrets.HideAll(tree.Warnings)
+	return tree, tree.Secrets.Hide(err)
+}
+
+func (r *Reader) load(ctx context.Context, target string) (*Tree, error) {
 	if ctx.Err() != nil {
 		return &Tree{}, context.Cause(ctx)
 	}

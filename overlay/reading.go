@@ -135,4 +135,5 @@ func (l *reading) link() {
 	l.readReplacements()
 	l.readSchemas()
 	l.checkGenerators()
+	l.Disk.Secrets.AddLater(l.noteSecrets)
 }

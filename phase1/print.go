@@ -52,11 +52,15 @@ func (p *Plan) Configs() []Config {
 			APIVersion: c.APIVersion, Kind: c.Kind, Name: c.Name, Namespace: c.Namespace,
 			Role: string(c.Role), Directory: c.Visit.Layer.Name(c.Dir),
 			DeclaredAt: c.Pos, OverriddenAt: append([]overlay.Position{}, c.Overrides...),
-			Config: value.Bare(value.WithoutSecrets(c.Value)).(map[string]any), SetAt: value.Positions(c.Value),
+			Config: value.Bare(shown(c)).(map[string]any), SetAt: value.Positions(shown(c)),
 			SharesRun: c.Leader != nil, KeptApart: keptApart(c),
 		})
 	}
 	return configs
+}
+
+func shown(c *resolved.Config) value.Value {
+	return value.WithoutSecrets(c.Value, &c.Visit.Layer.Disk.Secrets)
 }
 
 func keptApart(c *resolved.Config) string {
@@ -87,7 +91,7 @@ func (p *Plan) YAML() ([]byte, error) {
 	}
 	var docs []string
 	for c := range p.Root.AllConfigs() {
-		node := value.Annotated(value.WithoutSecrets(c.Value))
+		node := value.Annotated(shown(c))
 		header := fmt.Sprintf("%s declared at %s, runs in %s", c.Role, c.Pos, c.Visit.Layer.Name(c.Dir))
 		node.HeadComment = strings.Join(append([]string{header}, aboutCopies(c)...), "\n")
 		doc, err := yaml.String(node)

@@ -66,8 +66,10 @@ func Resolve(tree *overlay.Tree, build BuildConfigs) (*Plan, error) {
 	plan := p.plan
 	slices.Sort(plan.Inputs)
 	plan.Inputs = slices.Compact(plan.Inputs)
+	secrets := &tree.Root.Disk.Secrets
+	plan.Warnings = secrets.HideAll(plan.Warnings)
 	if len(p.problems) > 0 {
-		return plan, errors.Join(append(p.problems, tree.Root.BrokenFiles()...)...)
+		return plan, secrets.Hide(errors.Join(append(p.problems, tree.Root.BrokenFiles()...)...))
 	}
 	plan.Root = p.record.Root
 	return plan, nil

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"kgen/internal/layer"
 	"kgen/internal/request"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
+	"kgen/internal/secret"
+	"kgen/internal/value"
 	"kgen/phase1"
 	"kgen/phase2/internal/assemble"
 	"kgen/phase2/internal/generate"
@@ -24,7 +27,7 @@ import (
 type Builder struct {
 	options Options
 	runner  *plugin.Runner
-	secrets report.Secrets
+	secrets sync.Map // has the *secret.Set of each Reader whose trees it has built
 }
 
 // NewBuilder returns a Builder.
@@ -57,13 +60,13 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 	if err == nil {
 		err = run.failIfStrict()
 	}
-	result := &Result{Inputs: run.inputs, Warnings: run.log.Redact(run.log.Warnings...)}
+	result := &Result{Inputs: run.inputs, Warnings: run.log.Secrets.HideAll(run.log.Warnings)}
 	if err != nil {
-		return result, errors.Join(run.log.Redact(err)...)
+		return result, run.log.Secrets.Hide(err)
 	}
 	result.Resources, result.items, result.Trace = asResMap(output.Items), output.Items, output.Trace
-	result.Misfits = run.misfits(output, plan.Misfits)
-	result.redact = run.log.Redact
+	result.Misfits = run.log.Secrets.HideAll(run.misfits(output, plan.Misfits))
+	result.secrets = run.log.Secrets
 	result.Sensitive = run.batch.RunsPrograms() || run.log.CopiedSecret ||
 		slices.ContainsFunc(output.Items, func(item *resset.Item) bool { return item.Current().Kind == "Secret" })
 	return result, nil
@@ -76,11 +79,23 @@ func checkBuildable(plan *phase1.Plan) error {
 	return nil
 }
 
-// Mask hides, in text, every secret value of the Builder's builds so far.
-func (b *Builder) Mask(text string) string { return b.secrets.Mask(text) }
+// Mask hides, in text, every secret value of the Builder's builds so far, and the credentials in addresses.
+func (b *Builder) Mask(text string) string {
+	for secrets := range b.secrets.Range {
+		text = secrets.(*secret.Set).Mask(text)
+	}
+	return text
+}
 
-// Reveals reports whether a value is, or holds, one that Mask would hide.
-func (b *Builder) Reveals(value string) bool { return b.secrets.Reveals(value) }
+// Reveals reports whether a value is, or holds, a secret one of the Builder's builds so far.
+func (b *Builder) Reveals(value string) bool {
+	for secrets := range b.secrets.Range {
+		if secrets.(*secret.Set).Reveals(value) {
+			return true
+		}
+	}
+	return false
+}
 
 // build is one plan on its way through phase two.
 type build struct {
@@ -96,14 +111,12 @@ type build struct {
 func (b *Builder) prepare(plan *phase1.Plan, o Options, origins origin.Origins) *build {
 	go schema.Preload() // while the steps are made
 	root := plan.Root
-	b.secrets.AddTree(root.Layer)
-	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(&b.secrets)}
+	secrets := &root.Layer.Disk.Secrets
+	b.secrets.Store(secrets, true)
+	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(secrets)}
 	run.log.Warnings = slices.Clone(plan.Warnings)
 	for c := range root.AllConfigs() {
-		for _, text := range c.Secrets() {
-			b.secrets.Add(text)
-			run.log.CopiedSecret = true
-		}
+		run.log.CopiedSecret = run.log.CopiedSecret || value.HoldsSecret(c.Value)
 	}
 	for _, problem := range root.Layer.BrokenFiles() {
 		run.log.Problem(root, problem)

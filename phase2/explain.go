@@ -57,7 +57,10 @@ type FieldChange struct {
 
 // Explain answers a question of the form KIND[/NAME][:POINTER], in which NAME is any name that a
 // resource has had, or a config's. It needs Options.Trace.
-func (r *Result) Explain(question string) ([]Explanation, error) {
+func (r *Result) Explain(question string) (all []Explanation, err error) {
+	if r.secrets != nil {
+		defer func() { err = r.secrets.Hide(err) }()
+	}
 	asked, err := jsonptr.ParseField(question)
 	if err != nil {
 		return nil, err
@@ -69,7 +72,6 @@ func (r *Result) Explain(question string) ([]Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []Explanation
 	for _, subject := range subjects {
 		e, err := explain(r.Trace, subject, asked.Pointer)
 		if err != nil {

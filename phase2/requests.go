@@ -3,7 +3,6 @@ package phase2
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"sigs.k8s.io/kustomize/api/resource"
 
@@ -50,9 +49,9 @@ func (b *Builder) buildConfigs(ctx context.Context, plan *phase1.Plan) ([]*resou
 	if err == nil {
 		output, err = run.recipe.BuildAsBase(ctx, run.batch)
 	}
-	answer := &request.Answer{Inputs: run.inputs, Warnings: run.log.Redact(run.log.Warnings...)}
+	answer := &request.Answer{Inputs: run.inputs, Warnings: run.log.Warnings}
 	if err != nil {
-		return nil, answer, errors.Join(run.log.Redact(err)...)
+		return nil, answer, run.log.Secrets.Hide(err)
 	}
 	answer.Steps = output.Trace.Steps
 	answer.Histories = map[*resource.Resource]*trace.History{}

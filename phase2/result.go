@@ -13,6 +13,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/parallel"
+	"kgen/internal/secret"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 	"kgen/phase2/internal/assemble"
@@ -34,8 +35,8 @@ type Result struct {
 	// Trace is for kgen's other packages, and nil without Options.Trace. Its type may change in any release.
 	Trace *trace.Build
 
-	items  []*resset.Item
-	redact func(...error) []error
+	items   []*resset.Item
+	secrets *secret.Set
 }
 
 // asResMap returns kustomize's own kind of ResMap. Appending to one takes quadratic time, but a
@@ -58,8 +59,8 @@ func (r *Result) YAML() ([]byte, error) {
 	resources := r.Resources.Resources()
 	docs, errs := make([][]byte, len(resources)), make([]error, len(resources))
 	parallel.Each(resources, func(i int, resource *resource.Resource) { docs[i], errs[i] = r.print(resource) })
-	if err := cmp.Or(errs...); err != nil && r.redact != nil {
-		return nil, errors.Join(r.redact(err)...)
+	if err := cmp.Or(errs...); err != nil && r.secrets != nil {
+		return nil, r.secrets.Hide(err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -22,9 +21,9 @@ func newApp(c *console) *cli.App {
   kgen diff --keyless --ref main ./...`,
 		Commands: []*cli.Command{
 			buildCommand(c), planCommand(c), explainCommand(c), prepareCommand(c), execCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
-			editCommand(), versionCommand(), completionCommand(),
+			editCommand(c), versionCommand(c), completionCommand(c),
 		},
-		Writer:                    os.Stdout,
+		Writer:                    c,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run decides the status
 		OnUsageError:              onUsageError,
@@ -42,10 +41,12 @@ func newApp(c *console) *cli.App {
 	return app
 }
 
-func runApp(ctx context.Context, c *console, args []string) error {
+func runApp(ctx context.Context, c *console, args []string) (err error) {
+	defer diag.Recover(diag.Pos{}, &err)
 	app := newApp(c)
 	if len(args) > 1 && args[1] == "--stack-trace" { // kustomize's one global flag
 		args = slices.Delete(args, 1, 2)
+		c.showsStacks = true
 	}
 	if len(args) > 1 && args[1] == "--version" {
 		args = []string{args[0], "version"}

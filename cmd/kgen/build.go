@@ -64,8 +64,7 @@ func (s *session) buildOne(target, out string) error {
 	if out != "" {
 		return output.WriteAll([]output.File{{Path: out, Content: result.manifests, Private: result.Sensitive}}, result.Inputs)
 	}
-	_, err = os.Stdout.Write(result.manifests)
-	return err
+	return s.console.printManifests(result.manifests)
 }
 
 func isDir(path string) bool {

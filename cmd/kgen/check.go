@@ -64,7 +64,7 @@ func runCheck(s *session, cmd *cli.Context) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	if err := s.report(cmd.String("format"), problemsOf(targets, errs, warnings)); err != nil {
+	if err := s.report(cmd.String("format"), s.console.problemsOf(targets, errs, warnings)); err != nil {
 		return err
 	}
 	if summary := summarize(targets, errs); summary != nil {

@@ -10,7 +10,6 @@ import (
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/internal/diag"
 	"kgen/internal/files"
-	"kgen/internal/remote"
 	"kgen/internal/resolved"
 )
 
@@ -33,7 +32,7 @@ const (
 )
 
 // problemsOf returns the warnings and then the errors, each once however many targets share it.
-func problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
+func (c *console) problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
 	problems, known := []*problem{}, map[string]*problem{}
 	add := func(severity, target string, found *diag.Error) {
 		key := severity + found.Headline()
@@ -44,13 +43,12 @@ func problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
 		known[key].Targets = append(known[key].Targets, filepath.ToSlash(target))
 	}
 	for i, target := range targets {
-		for _, warning := range diag.Split(warnings[i]...) {
-			add(severityWarning, remote.WithoutCredentials(target), warning)
+		for _, warning := range c.hide(warnings[i]...) {
+			add(severityWarning, target, warning)
 		}
 	}
 	for i, target := range targets {
-		target = remote.WithoutCredentials(target)
-		for _, err := range diag.Split(errs[i]) {
+		for _, err := range c.hide(errs[i]) {
 			add(severityError, target, diag.At(diag.Pos{File: target}, err))
 		}
 	}
@@ -59,17 +57,18 @@ func problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
 
 func (s *session) report(format string, problems []*problem) error {
 	if format == "json" {
-		return printJSON(map[string]any{"problems": problems})
+		return s.console.printJSON(map[string]any{"problems": problems})
 	}
 	for _, p := range withOneLineForLeftOut(problems) {
 		switch {
 		case format == "github":
-			fmt.Println(githubAnnotation(p.Severity, p.source))
+			_, _ = fmt.Fprintln(s.console, githubAnnotation(p.Severity, p.source))
 		case p.Severity == severityWarning:
 			s.console.printWarnings([]error{p.source})
 		default:
-			fmt.Println(p.source)
+			_, _ = fmt.Fprintln(s.console, p.source)
 		}
+		s.console.printStack(p.source)
 	}
 	return nil
 }

@@ -2,12 +2,13 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 )
 
-func completionCommand() *cli.Command {
+func completionCommand(c *console) *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
 		Usage:     "Print a completion script for bash, zsh or fish",
@@ -17,7 +18,9 @@ func completionCommand() *cli.Command {
   kgen completion fish > ~/.config/fish/completions/kgen.fish`,
 		Action: func(cmd *cli.Context) error {
 			script, err := completionScript(cmd.App, strings.Join(arguments(cmd), " "))
-			fmt.Print(script)
+			if err == nil {
+				_, err = io.WriteString(c, script)
+			}
 			return err
 		},
 	}

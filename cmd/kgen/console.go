@@ -1,21 +1,29 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
 	"kgen/internal/diag"
+	"kgen/internal/secret"
 )
 
-// console owns standard error: problems, the progress line, and what plugins print.
+// console is the one place through which text leaves kgen. It masks all but the manifests that the
+// user has asked for.
 type console struct {
-	stderr   *os.File
-	terminal bool
+	stdout, stderr *os.File
+	// secrets are those of the trees that the command has read, or nil.
+	secrets     atomic.Pointer[secret.Set]
+	showsStacks bool
+	terminal    bool
 
 	mu       sync.Mutex
 	said     map[string]bool
@@ -24,7 +32,7 @@ type console struct {
 }
 
 func newConsole() *console {
-	return &console{stderr: os.Stderr, terminal: isTerminal(os.Stderr), said: map[string]bool{}}
+	return &console{stdout: os.Stdout, stderr: os.Stderr, terminal: isTerminal(os.Stderr), said: map[string]bool{}}
 }
 
 func isTerminal(file *os.File) bool {
@@ -33,6 +41,34 @@ func isTerminal(file *os.File) bool {
 
 const clearLine = "\r\x1b[K"
 
+// printManifests prints a build's resources as they are.
+func (c *console) printManifests(manifests []byte) error {
+	_, err := c.stdout.Write(manifests)
+	return err
+}
+
+// Write prints a command's result, in which values are hidden by their marks and problems by hide.
+// To search it for secret texts as well would hide the open values that happen to equal one.
+func (c *console) Write(result []byte) (int, error) {
+	_, err := c.stdout.WriteString(secret.HideInAddresses(string(result)))
+	return len(result), err
+}
+
+// hide masks the secrets in problems, also those that were not known when they were worded.
+func (c *console) hide(problems ...error) []*diag.Error {
+	return diag.Split(c.knownSecrets().HideAll(problems)...)
+}
+
+func (c *console) knownSecrets() *secret.Set { return cmp.Or(c.secrets.Load(), &secret.Set{}) }
+
+// libraryLog takes what kustomize's code writes with package log.
+type libraryLog struct{ console *console }
+
+func (l libraryLog) Write(line []byte) (int, error) {
+	l.console.printLines(l.console.knownSecrets().Mask(secret.WithoutDumps(string(line))))
+	return len(line), nil
+}
+
 // print writes text above the progress line.
 func (c *console) print(text string) {
 	c.mu.Lock()
@@ -40,15 +76,17 @@ func (c *console) print(text string) {
 	c.write(text)
 }
 
-// printLines is print for text that may lack its last newline.
-func (c *console) printLines(text string) { c.print(strings.TrimSuffix(text, "\n") + "\n") }
+// printLines is print for a notice or a program's log, which may lack its last newline.
+func (c *console) printLines(text string) {
+	c.print(c.knownSecrets().MaskMessage(strings.TrimSuffix(text, "\n"), "") + "\n")
+}
 
 func (c *console) write(text string) {
 	if c.terminal {
 		shown := slices.DeleteFunc(slices.Clone(c.progress[:]), func(part string) bool { return part == "" })
 		text = clearLine + text + strings.Join(shown, ", ")
 	}
-	_, _ = c.stderr.WriteString(text)
+	_, _ = c.stderr.WriteString(secret.HideInAddresses(text))
 }
 
 // once prints text unless it has been printed, as a warning about a shared base would be.
@@ -62,13 +100,20 @@ func (c *console) once(text string) {
 }
 
 func (c *console) printErrors(err error) {
-	for _, problem := range diag.Split(err) {
+	for _, problem := range c.hide(err) {
 		c.print("kgen: " + problem.Error() + "\n")
+		c.printStack(problem)
+	}
+}
+
+func (c *console) printStack(problem *diag.Error) {
+	if stack := diag.Stack(problem); c.showsStacks && stack != "" {
+		c.print(stack)
 	}
 }
 
 func (c *console) printWarnings(warnings []error) {
-	for _, warning := range diag.Split(warnings...) {
+	for _, warning := range c.hide(warnings...) {
 		c.once("kgen: warning: " + warning.Error() + "\n")
 	}
 }
@@ -103,4 +148,11 @@ func (c *console) close() {
 		c.progress = [len(progressLabels)]string{}
 		c.write("")
 	}
+}
+
+func (c *console) printJSON(v any) error {
+	encoder := json.NewEncoder(c)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"log"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"kgen/internal/secret"
 )
 
 func TestProgressShowsOnlyOnATerminal(t *testing.T) {
@@ -22,5 +25,19 @@ func TestProgressShowsOnlyOnATerminal(t *testing.T) {
 		if got, _ := os.ReadFile(file.Name()); string(got) != want || file.Close() != nil {
 			t.Errorf("terminal %v: got %q, want %q", terminal, got, want)
 		}
+	}
+}
+
+func TestWhatKustomizeLogsIsMasked(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, secrets := &console{stderr: file}, &secret.Set{}
+	secrets.Add("hunter22")
+	c.secrets.Store(secrets)
+	log.New(libraryLog{c}, "", 0).Printf("got %s and %v", "hunter22", map[string]string{"unknown": "value"})
+	if got, _ := os.ReadFile(file.Name()); string(got) != "got *** and {...}\n" || file.Close() != nil {
+		t.Errorf("got %q", got)
 	}
 }

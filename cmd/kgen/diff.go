@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"slices"
 
@@ -68,9 +69,9 @@ func runDiff(s *session, cmd *cli.Context) error {
 	if cmd.String("format") == "markdown" {
 		text = diff.Markdown(targets)
 	} else {
-		text = diff.Text(targets, isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
+		text = diff.Text(targets, isTerminal(s.console.stdout) && os.Getenv("NO_COLOR") == "")
 	}
-	if _, err := os.Stdout.WriteString(text); err != nil || trouble != nil {
+	if _, err := io.WriteString(s.console, text); err != nil || trouble != nil {
 		return errors.Join(trouble, err)
 	}
 	return exitError{status: exitDifferent}

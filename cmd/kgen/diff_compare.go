@@ -1,7 +1,6 @@
 package main
 
 import (
-	"maps"
 	"slices"
 
 	"kgen/cmd/kgen/internal/diff"
@@ -14,14 +13,13 @@ import (
 // compare takes nil for a side that is empty.
 func (s *session) compare(before, after *built, ignore []jsonptr.Field) []diff.Difference {
 	var sides [2]diff.Build
-	secretKeys, onBothSides := map[string]bool{}, chartsOnBothSides(before, after)
+	onBothSides := chartsOnBothSides(before, after)
 	for i, b := range []*built{before, after} {
 		if b != nil {
 			sides[i] = sideOf(b.Trace, onBothSides)
-			maps.Copy(secretKeys, b.Trace.SecretKeys)
 		}
 	}
-	options := diff.Options{Ignore: ignore, SecretKey: func(key string) bool { return secretKeys[key] }}
+	options := diff.Options{Ignore: ignore, SecretKey: s.console.knownSecrets().IsKeyOfAValue}
 	differences := diff.Compare(sides[0], sides[1], options)
 	if before == nil || after == nil || !before.Trace.Incomplete[before.Trace.Root] || !after.Trace.Incomplete[after.Trace.Root] {
 		return differences

@@ -9,7 +9,6 @@ import (
 
 	"kgen/cmd/kgen/internal/diff"
 	"kgen/cmd/kgen/internal/workspace"
-	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 )
@@ -112,7 +111,7 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 
 func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignore []jsonptr.Field) (diff.Target, error) {
 	if b.afterErr != nil {
-		return diff.Target{Status: diff.TargetFailed, Note: "it does not build:\n" + headlines(b.afterErr)}, b.afterErr
+		return diff.Target{Status: diff.TargetFailed, Note: "it does not build:\n" + s.headlines(b.afterErr)}, b.afterErr
 	}
 	target := diff.Target{Status: diff.TargetChanged}
 	switch {
@@ -124,7 +123,7 @@ func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignor
 		target.Status = diff.TargetAdded
 	}
 	if b.beforeErr != nil {
-		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(headlines(b.beforeErr), revision))
+		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(s.headlines(b.beforeErr), revision))
 		return target, nil //nolint:nilerr // an old side that fails is a difference
 	}
 	target.Differences = s.compare(b.before, b.after, ignore)
@@ -132,9 +131,9 @@ func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignor
 }
 
 // headlines leaves out the notes, in which a plugin may have said more than a pull request should.
-func headlines(err error) string {
+func (s *session) headlines(err error) string {
 	var b strings.Builder
-	for _, problem := range diag.Split(err) {
+	for _, problem := range s.console.hide(err) {
 		b.WriteString(problem.Headline() + "\n")
 	}
 	return b.String()

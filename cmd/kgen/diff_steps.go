@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"kgen/cmd/kgen/internal/diff"
@@ -107,23 +106,20 @@ func entriesOf(step *trace.Step) (field string, entries []any) {
 	return step.Action, entries
 }
 
-// plainKind fits a target's kind that is no regular expression.
-var plainKind = regexp.MustCompile(`^\w+$`)
-
 // patchEntry hides the content of a patch that could be for a Secret.
 func patchEntry(p *layer.Patch) map[string]any {
-	entry, kinds := map[string]any{}, []string{}
+	entry := map[string]any{}
 	var content []any
 	_ = json.Unmarshal(p.JSON, &content) // a strategic merge patch has none
 	for _, doc := range p.Docs {
 		bare, _ := value.Decode(doc.Node) // a broken one fails the build
-		content, kinds = append(content, bare), append(kinds, doc.Node.GetKind())
+		content = append(content, bare)
 	}
 	if p.Target != nil {
-		entry["target"], kinds = decoded(p.Target), append(kinds, p.Target.Kind)
+		entry["target"] = decoded(p.Target)
 	}
 	entry["patch"] = content
-	if slices.ContainsFunc(kinds, func(kind string) bool { return kind == "Secret" || !plainKind.MatchString(kind) }) {
+	if p.MayBeForSecret() {
 		text, _ := json.Marshal(content) // it was decoded from JSON
 		entry["patch"] = diff.Secret{Value: string(text)}
 	}

@@ -2,14 +2,13 @@ package main
 
 import (
 	"errors"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"kgen/cmd/kgen/internal/edit"
 )
 
-func editCommand() *cli.Command {
+func editCommand(c *console) *cli.Command {
 	return &cli.Command{
 		Name:      "edit",
 		Usage:     "Edit the kustomization here, as kustomize does, keeping comments and kgen's fields",
@@ -20,7 +19,7 @@ func editCommand() *cli.Command {
 		SkipFlagParsing: true,
 		HideHelp:        true,
 		Action: func(cmd *cli.Context) error {
-			err := edit.Run(cmd.Args().Slice(), os.Stdout)
+			err := edit.Run(cmd.Args().Slice(), c)
 			if _, wrongCall := errors.AsType[edit.UsageError](err); wrongCall {
 				return exitError{exitUsage, err}
 			}

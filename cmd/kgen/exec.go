@@ -59,7 +59,7 @@ func runExec(s *session, cmd *cli.Context) error {
 	for _, arg := range args[split+2:] {
 		child.Args = append(child.Args, strings.ReplaceAll(arg, "{}", folder))
 	}
-	child.Stdin, child.Stdout, child.Stderr, child.Env = os.Stdin, os.Stdout, s.console.stderr, proc.Environ()
+	child.Stdin, child.Stdout, child.Stderr, child.Env = os.Stdin, s.console.stdout, s.console.stderr, proc.Environ()
 	if err := s.console.start(s.ctx, child); err != nil {
 		return err
 	}

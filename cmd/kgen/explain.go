@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
@@ -43,12 +41,12 @@ func runExplain(s *session, cmd *cli.Context) error {
 		return err
 	}
 	if cmd.String("format") == "json" {
-		return printJSON(map[string]any{"matches": explanations})
+		return s.console.printJSON(map[string]any{"matches": explanations})
 	}
-	return printExplanations(explanations)
+	return s.console.printExplanations(explanations)
 }
 
-func printExplanations(explanations []phase2.Explanation) error {
+func (c *console) printExplanations(explanations []phase2.Explanation) error {
 	separator, texts := "---\n", make([][]byte, len(explanations))
 	if explanations[0].Fields != nil {
 		separator = "\n"
@@ -59,13 +57,6 @@ func printExplanations(explanations []phase2.Explanation) error {
 			return err
 		}
 	}
-	_, err := os.Stdout.Write(bytes.Join(texts, []byte(separator)))
+	_, err := c.Write(bytes.Join(texts, []byte(separator)))
 	return err
-}
-
-func printJSON(v any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
 }

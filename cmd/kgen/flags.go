@@ -48,7 +48,7 @@ func buildFlags(own ...cli.Flag) []cli.Flag {
 
 		&cli.StringFlag{Name: "reorder", EnvVars: variable("reorder"), Hidden: true},
 		&cli.BoolFlag{Name: "enable-managedby-label", EnvVars: variable("enable-managedby-label"), Hidden: true},
-		&cli.BoolFlag{Name: "stack-trace", Hidden: true},
+		&cli.BoolFlag{Category: kgen, Name: "stack-trace", DisableDefaultText: true, Usage: "after a crash, print the calls that led to it"},
 	)
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -66,7 +65,7 @@ func runList(s *session, cmd *cli.Context) error {
 	if err := errors.Join(err, s.refusal(), s.misfits.err(), s.ctx.Err()); err != nil {
 		return err
 	}
-	_, err = os.Stdout.Write(text)
+	_, err = s.console.Write(text)
 	return err
 }
 
@@ -106,7 +105,7 @@ func (s *session) listAsJSON(targets []string) ([]byte, error) {
 	})
 	for i, err := range errs {
 		if err != nil {
-			first := diag.Split(err)[0]
+			first := s.console.hide(err)[0]
 			listed[i].Error = first.Headline()
 			s.warnOfChoice(first.WithNote("so the generators and recipients of %s are unknown", targets[i]))
 		}

@@ -29,7 +29,6 @@ func main() { os.Exit(run(os.Args)) }
 func run(args []string) int {
 	tuneGC()
 	schema.UseCompact()
-	log.SetFlags(0) // kustomize's library logs its notices
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -39,6 +38,8 @@ func run(args []string) int {
 	defer proc.Confine()()
 	c := newConsole()
 	defer c.close()
+	log.SetFlags(0)
+	log.SetOutput(libraryLog{c})
 
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

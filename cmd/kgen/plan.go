@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"kgen/internal/resolved"
@@ -48,7 +47,7 @@ func runPlan(s *session, cmd *cli.Context) error {
 	if err := cmp.Or(err, s.misfits.err()); err != nil {
 		return err
 	}
-	_, err = os.Stdout.Write(text)
+	_, err = s.console.Write(text)
 	return err
 }
 

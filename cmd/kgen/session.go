@@ -11,7 +11,6 @@ import (
 
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
-	"kgen/internal/remote"
 	"kgen/overlay"
 	"kgen/phase1"
 	"kgen/phase2"
@@ -39,6 +38,7 @@ func withSession(c *console, adjust func(*overlay.Options, *phase2.Options), act
 		if err != nil {
 			return err
 		}
+		c.showsStacks = c.showsStacks || cmd.Bool("stack-trace")
 		reading.FetchProgress = func(done, total int) { c.showProgress(fetchProgress, done, total) }
 		building.Log = c.printLines
 		building.Progress = func(done, total int) { c.showProgress(pluginProgress, done, total) }
@@ -72,6 +72,7 @@ func withTrace(_ *overlay.Options, o *phase2.Options) { o.Trace = true }
 // plan reads a target and runs phase one. With an error, the plan still has its inputs.
 func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
 	tree, err := s.reader.LoadContext(s.ctx, target)
+	s.console.secrets.Store(tree.Secrets)
 	if err != nil {
 		return tree, &phase1.Plan{Inputs: tree.Inputs, Warnings: tree.Warnings}, err
 	}
@@ -134,9 +135,11 @@ func (s *session) each(targets []string, work func(i int, target string) error) 
 	done := 0
 	for i, target := range targets {
 		group.Go(func() error {
-			errs[i] = s.ctx.Err()
-			if errs[i] == nil {
-				errs[i] = work(i, target)
+			if errs[i] = s.ctx.Err(); errs[i] == nil {
+				func() {
+					defer diag.Recover(diag.Pos{File: target}, &errs[i])
+					errs[i] = work(i, target)
+				}()
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -154,7 +157,7 @@ func summarize(targets []string, errs []error) error {
 	var failed []string
 	for i, err := range errs {
 		if err != nil {
-			failed = append(failed, remote.WithoutCredentials(targets[i]))
+			failed = append(failed, targets[i])
 		}
 	}
 	if len(failed) == 0 {

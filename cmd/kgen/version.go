@@ -20,7 +20,7 @@ func kgenVersion() string {
 	return version
 }
 
-func versionCommand() *cli.Command {
+func versionCommand(c *console) *cli.Command {
 	return &cli.Command{
 		Name:  "version",
 		Usage: "Print the version of the embedded kustomize, then kgen's",
@@ -46,7 +46,9 @@ func versionCommand() *cli.Command {
 			case "yaml":
 				text, err = yaml.Marshal(versions)
 			}
-			fmt.Print(string(text))
+			if err == nil {
+				_, err = c.Write(text)
+			}
 			return err
 		},
 	}

@@ -29,21 +29,26 @@ type Error struct {
 	Via     []Pos // the entries that led to the layer, innermost first
 	Hint    string
 	Cause   error // for errors.Is; its text is not shown
+
+	wording string // the formats of its texts, which are kgen's own words
+	stack   string // if it stands for a panic
 }
 
 // Errorf returns a problem at pos, which may be zero if the caller will supply it through At.
 func Errorf(pos Pos, format string, args ...any) *Error {
-	return &Error{Pos: pos, Message: fmt.Sprintf(format, args...)}
+	return &Error{Pos: pos, Message: fmt.Sprintf(format, args...), wording: format}
 }
 
 // WithHint sets the next step.
 func (e *Error) WithHint(format string, args ...any) *Error {
+	e.wording += format
 	e.Hint = fmt.Sprintf(format, args...)
 	return e
 }
 
 // WithNote adds a line of detail, such as another position that is involved.
 func (e *Error) WithNote(format string, args ...any) *Error {
+	e.wording += format
 	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
 	return e
 }
@@ -52,6 +57,16 @@ func (e *Error) WithNote(format string, args ...any) *Error {
 func (e *Error) Because(cause error) *Error {
 	e.Cause = cause
 	return e
+}
+
+// Rewrite changes each of the problem's texts. change is also given kgen's own words in them.
+// It is no method, since all of those are public.
+func Rewrite(e *Error, change func(text, wording string) string) {
+	e.Message = change(e.Message, e.wording)
+	e.Hint = change(e.Hint, e.wording)
+	for i, note := range e.Notes {
+		e.Notes[i] = change(note, e.wording)
+	}
 }
 
 // Headline is the position and the cause.

@@ -16,6 +16,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/remote"
+	"kgen/internal/secret"
 )
 
 const maxFileSize = 64 << 20
@@ -24,6 +25,8 @@ const maxFileSize = 64 << 20
 type Disk struct {
 	// SkipsUnfetched lets a build go without the remote inputs that may not be fetched.
 	SkipsUnfetched bool
+	// Secrets are those that the command has seen, in its input or in what was generated from it.
+	Secrets secret.Set
 
 	unrestricted bool
 	pwd, cwd     string   // the working directory as the shell spells it, and resolved
@@ -153,6 +156,13 @@ func (d *Disk) unreadable(path string, err error) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", d.Name(path), err)
+}
+
+// NoFileForKey is the error for a Secret's KEY=PATH that names no file. It leaves the path out,
+// since that may be a literal in the wrong list.
+func NoFileForKey(pos diag.Pos, key string) error {
+	return diag.Errorf(pos, "the file for the key %q does not exist", key).
+		WithHint("create it, or correct the path; if this is the value itself, move the entry to literals")
 }
 
 var yamlInPath = regexp.MustCompile(`\n|: |":`)

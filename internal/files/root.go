@@ -10,6 +10,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/remote"
+	"kgen/internal/secret"
 )
 
 // Root is a kustomization's directory, from which its paths start.
@@ -32,7 +33,7 @@ func (r Root) Has(path string) bool { return r.Disk.Exists(r.Join(path)) }
 // Name spells, for messages, a path or URL that the kustomization wrote.
 func (r Root) Name(path string) string {
 	if remote.IsURL(path) {
-		return remote.WithoutCredentials(path)
+		return secret.HideInAddresses(path)
 	}
 	return r.Disk.Name(r.Join(path))
 }

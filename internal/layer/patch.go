@@ -4,15 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
+	"kgen/internal/value"
 )
 
 // Patch is an entry of a patch field, with its content parsed.
@@ -31,6 +34,18 @@ type Patch struct {
 
 // Conditional reports whether the target depends on what a resource holds.
 func (p *Patch) Conditional() bool { return len(p.Missing)+len(p.Existing) > 0 }
+
+// MayBeForSecret reports whether the patch names the kind Secret, or selects by a pattern or no kind.
+func (p *Patch) MayBeForSecret() bool {
+	if slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return doc.Node.GetKind() == datamap.Secret }) {
+		return true
+	}
+	if p.Target == nil {
+		return false
+	}
+	kind := p.Target.Kind
+	return kind == datamap.Secret || kind == "" || regexp.QuoteMeta(kind) != kind
+}
 
 // IsEmpty reports whether the patch has neither a document nor an operation.
 func (p *Patch) IsEmpty() bool { return len(p.Docs)+len(p.Ops) == 0 }
@@ -52,6 +67,15 @@ func (p *Patch) CopiedFields() iter.Seq2[int, jsonptr.Pointer] {
 			}
 		}
 	}
+}
+
+// ReadBy returns the part of a document from which a copy or a move takes its value, and else nil.
+func ReadBy(op jsonptr.Op, document value.Map) value.Value {
+	from, err := jsonptr.Parse(op.From)
+	if op.Op != "copy" && op.Op != "move" || err != nil {
+		return nil
+	}
+	return value.Around(document, from)
 }
 
 // Holds judges the target's conditions on a decoded document.

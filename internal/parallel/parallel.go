@@ -5,12 +5,22 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"kgen/internal/diag"
 )
 
-// Each calls work for every item, and returns when all are done.
+// Each calls work for every item, and returns when all are done. A panic in it goes on in the caller.
 func Each[T any](items []T, work func(index int, item T)) {
 	var next atomic.Int64
+	var firstPanic atomic.Pointer[error]
 	drain := func() {
+		var caught error
+		defer func() {
+			if caught != nil {
+				firstPanic.CompareAndSwap(nil, &caught)
+			}
+		}()
+		defer diag.Recover(diag.Pos{}, &caught)
 		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
 			work(int(i), items[i])
 		}
@@ -21,4 +31,7 @@ func Each[T any](items []T, work func(index int, item T)) {
 	}
 	drain()
 	helpers.Wait()
+	if caught := firstPanic.Load(); caught != nil {
+		panic(*caught)
+	}
 }

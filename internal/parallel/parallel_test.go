@@ -2,7 +2,10 @@ package parallel
 
 import (
 	"slices"
+	"strings"
 	"testing"
+
+	"kgen/internal/diag"
 )
 
 func TestEachVisitsEveryItemOnce(t *testing.T) {
@@ -15,5 +18,16 @@ func TestEachVisitsEveryItemOnce(t *testing.T) {
 		if !slices.Equal(sums, items) {
 			t.Errorf("of %d items, got %v", count, sums)
 		}
+	}
+}
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	err := func() (err error) {
+		defer diag.Recover(diag.Pos{}, &err)
+		Each(make([]int, 100), func(int, int) { panic("anywhere") })
+		return nil
+	}()
+	if err == nil || !strings.Contains(diag.Stack(diag.At(diag.Pos{}, err)), "TestAPanicReachesTheCaller") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -35,18 +35,9 @@ func IsRepo(path string) bool {
 func origin(address string) *resource.Origin { return new(resource.Origin).Append(address) }
 
 var (
-	httpUser    = regexp.MustCompile(`(?i)(https?://)[^/?#\s]*@`)
-	invalidUser = regexp.MustCompile(`(?i)(https?://)[^/\s]*@`) // with ? or # left unescaped
-	password    = regexp.MustCompile(`(://[^/:@\s]*):[^/?#\s]*@`)
-	queryToken  = regexp.MustCompile(`(?i)([?&](?:[\w-]*(?:token|secret|password|signature|credential|key)|sig|auth|jwt)=)[^&\s'"]+`)
+	httpUser = regexp.MustCompile(`(?i)(https?://)[^/?#\s]*@`)
+	password = regexp.MustCompile(`(://[^/:@\s]*):[^/?#\s]*@`)
 )
-
-// WithoutCredentials removes user names, passwords and tokens from the URLs in text. The user of
-// an SSH address stays: it is no secret, and may decide which repository is meant.
-func WithoutCredentials(text string) string {
-	text = invalidUser.ReplaceAllString(withoutLogin(text), "$1")
-	return queryToken.ReplaceAllString(text, "$1***")
-}
 
 // withoutLogin removes only what cannot decide which content an address names.
 func withoutLogin(address string) string {

@@ -24,20 +24,6 @@ func TestParseRepo(t *testing.T) {
 	}
 }
 
-func TestWithoutCredentials(t *testing.T) {
-	for text, want := range map[string]string{
-		"at 'https://u:p@h/a@b' and HTTP://token@h": "at 'https://h/a@b' and HTTP://h",
-		"https://u:p@s#s@h/a":                       "https://h/a",
-		"ssh://git:p@h:22/o/r":                      "ssh://git@h:22/o/r",
-		"git@h:o/r?ref=v1":                          "git@h:o/r?ref=v1",
-		"https://h/a?private_token=t&ref=v1&sig=s":  "https://h/a?private_token=***&ref=v1&sig=***",
-	} {
-		if got := WithoutCredentials(text); got != want {
-			t.Errorf("%s: got %s, want %s", text, got, want)
-		}
-	}
-}
-
 func TestParsePolicy(t *testing.T) {
 	for name, want := range map[string]Policy{"": Always, "always": Always, "missing": Missing, "never": Never, "nevr": ""} {
 		if got, err := ParsePolicy(name); got != want || (err != nil) != (want == "") {

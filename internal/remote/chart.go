@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/secret"
 )
 
 // Chart makes the folder dest exist, whole or not at all, unless it does already. pull fills the
@@ -65,8 +66,8 @@ var helmCauses = []cause{
 
 // PullFailure words the error of Helm's pull of the chart with that key.
 func PullFailure(key string, err error, stderr string) error {
-	said := WithoutCredentials(strings.TrimSpace(stderr))
-	problem := diag.Errorf(diag.Pos{}, "cannot pull the chart %s: %v", WithoutCredentials(key), err).
+	said := secret.HideInAddresses(strings.TrimSpace(stderr))
+	problem := diag.Errorf(diag.Pos{}, "cannot pull the chart %s: %v", secret.HideInAddresses(key), err).
 		WithHint("%s", cmp.Or(hintFor(helmCauses, said), "check that `helm pull` works with this repo, name and version")).Because(err)
 	if said != "" {
 		problem = problem.WithNote("%s", said)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
+	"kgen/internal/secret"
 )
 
 // Clone is a git repository, checked out in a temporary directory until the Fetcher is closed.
@@ -64,7 +65,7 @@ func (f *Fetcher) newClone(ctx context.Context, a repoAddress) (*Clone, error) {
 		_ = os.RemoveAll(dir)
 		return nil, err
 	}
-	clones := []*Clone{{Dir: dir, Repo: WithoutCredentials(a.repo)}}
+	clones := []*Clone{{Dir: dir, Repo: secret.HideInAddresses(a.repo)}}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if earlier := f.clones.Load(); earlier != nil {

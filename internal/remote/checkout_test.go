@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"kgen/internal/secret"
 )
 
 func must(t *testing.T, err error) {
@@ -125,7 +127,7 @@ func TestCheckoutHints(t *testing.T) {
 		slow.URL + "/o/app?timeout=300ms":  "timeout in the URL",
 	} {
 		_, err := newFetcher(t, Options{}).Checkout(t.Context(), address)
-		wantError(t, err, "cannot fetch "+WithoutCredentials(address), want)
+		wantError(t, err, "cannot fetch "+secret.HideInAddresses(address), want)
 	}
 	t.Setenv("PATH", t.TempDir())
 	_, err := newFetcher(t, Options{}).Checkout(t.Context(), "file://"+root+"/o/app")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -53,7 +54,7 @@ func TestDownloadErrors(t *testing.T) {
 	})
 	for path, want := range map[string]string{"/none": ": 404", "/locked": ": 403", "/large": ": it is larger"} {
 		_, err := newFetcher(t, Options{}).Download(t.Context(), withLogin(server.URL)+path)
-		wantError(t, err, "cannot download "+server.URL+path+want, "hint: ")
+		wantError(t, err, "cannot download "+strings.Replace(server.URL, "://", "://me:***@", 1)+path+want, "hint: ")
 	}
 	_, err := newFetcher(t, Options{Timeout: time.Millisecond}).Download(t.Context(), server.URL+"/slow")
 	wantError(t, err, "timed out after 1ms", "--timeout")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/secret"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 // failure says what could not be done, and why. It leaves err alone, since callers share it.
 func failure(action, address string, err error) error {
 	failed := diag.At(diag.Pos{}, err)
-	failed.Message = action + " " + WithoutCredentials(address) + ": " + WithoutCredentials(failed.Message)
+	failed.Message = action + " " + secret.HideInAddresses(address) + ": " + secret.HideInAddresses(failed.Message)
 	if _, worded := errors.AsType[*diag.Error](err); !worded {
 		failed.Cause = err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/proc"
+	"kgen/internal/secret"
 )
 
 // gitClone takes kustomize's steps, in the empty folder dir.
@@ -51,7 +52,7 @@ func git(ctx context.Context, dir string, limit time.Duration, args []string) er
 	case errors.Is(err, exec.ErrNotFound):
 		return diag.Errorf(diag.Pos{}, "git is not on PATH").WithHint("install git")
 	}
-	said := strings.TrimSpace(WithoutCredentials(string(stderr)))
+	said := strings.TrimSpace(secret.HideInAddresses(string(stderr)))
 	if said == "" {
 		said = err.Error()
 	}

@@ -11,6 +11,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
+	"kgen/internal/secret"
 	"kgen/internal/value"
 )
 
@@ -82,15 +83,7 @@ func (c *Config) Runner() *Config {
 }
 
 // Secrets returns the texts that replacements have copied into the config from secret values.
-func (c *Config) Secrets() (texts []string) {
-	value.Any(c.Value, func(s value.Scalar) bool {
-		if s.Secret {
-			texts = append(texts, s.Text())
-		}
-		return false
-	})
-	return texts
-}
+func (c *Config) Secrets() []string { return value.SecretTexts(c.Value) }
 
 // Errorf starts an error that names the config, and each place that changed it.
 func (c *Config) Errorf(format string, args ...any) *diag.Error {
@@ -128,6 +121,18 @@ type Input struct {
 	Path   string // as written
 	Writer files.Root
 	Pos    diag.Pos
+	// Key is what stands before the = of a KEY=PATH.
+	Key string
+	// Secret is set if the path was copied from a secret value.
+	Secret bool
+}
+
+// Name spells the path for messages.
+func (i Input) Name() string {
+	if i.Secret {
+		return secret.Hidden
+	}
+	return i.Writer.Name(i.Path)
 }
 
 // Abs returns the input's absolute path.
@@ -139,7 +144,7 @@ func (i Input) Text() (files.Text, error) {
 	if err == nil {
 		content, err = files.ToUTF8(content)
 	}
-	return files.Text{Start: diag.Pos{File: i.Writer.Name(i.Path), Line: 1}, Bytes: content}, err
+	return files.Text{Start: diag.Pos{File: i.Name(), Line: 1}, Bytes: content}, err
 }
 
 // Chart is a Helm chart as it will be rendered.

@@ -56,13 +56,3 @@ func WithoutDumps(text string) string {
 	}
 	return strings.TrimSpace(text)
 }
-
-var urlPassword = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]*@`)
-
-// WithoutURLPasswords hides the password of each URL in text, such as a chart's repo.
-func WithoutURLPasswords(text string) string {
-	if !strings.Contains(text, "@") {
-		return text
-	}
-	return urlPassword.ReplaceAllString(text, "$1:"+Hidden+"@")
-}

@@ -1,4 +1,5 @@
-// Package secret keeps secret values out of text that other programs and libraries wrote.
+// Package secret answers the question "is this secret?": for a field of a resource, for a text, for
+// a key and for a part of an address. It also hides what is.
 package secret
 
 import (
@@ -7,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // Hidden stands in for a value.
@@ -21,12 +20,45 @@ const minLength = 4
 // window is how much of a long value gives it away, when YAML has folded it or something has cut it.
 const window = 12
 
-// Set is the secret values seen so far. The zero Set is empty, and safe for concurrent use.
+// Set is the secret values that a command has seen so far. The zero Set is empty, and safe for
+// concurrent use.
 type Set struct {
 	mu     sync.Mutex
 	values []string // not yet in the index
 	index  *index
 	parts  map[string]bool // of values such as user:password
+	keys   map[string]bool // that are really parts of a value
+	open   map[string]bool // names that anyone who has the tree can read
+
+	finding sync.Mutex // held while finders run
+	finders []func()
+}
+
+// AddLater has find called, to add values, before the Set next answers a question. Most commands ask none.
+func (s *Set) AddLater(find func()) {
+	s.finding.Lock()
+	defer s.finding.Unlock()
+	s.finders = append(s.finders, find)
+}
+
+func (s *Set) runFinders() {
+	s.finding.Lock()
+	defer s.finding.Unlock()
+	for _, find := range s.finders {
+		find()
+	}
+	s.finders = nil
+}
+
+// AddOpen records the name of a file or a resource. A message may show it, even if a secret has
+// the same text, as a user name often does: hiding it there would only give that away.
+func (s *Set) AddOpen(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open == nil {
+		s.open = map[string]bool{}
+	}
+	s.open[name] = true
 }
 
 // Add records a value.
@@ -34,30 +66,6 @@ func (s *Set) Add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.values = append(s.values, value)
-}
-
-// AddResource records the values of a Secret, and ignores any other resource.
-func (s *Set) AddResource(node *yaml.RNode) {
-	if node.IsNilOrEmpty() || node.GetKind() != "Secret" {
-		return
-	}
-	for _, name := range []string{"data", "stringData"} {
-		if field := node.Field(name); field != nil {
-			EachValue(field.Value.YNode(), s.Add)
-		}
-	}
-}
-
-// EachValue visits the scalars below node, apart from keys.
-func EachValue(node *yaml.Node, visit func(string)) {
-	if node.Kind == yaml.ScalarNode {
-		visit(node.Value)
-	}
-	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode || i%2 == 1 {
-			EachValue(child, visit)
-		}
-	}
 }
 
 // catchUp indexes the values added since the last call, so only a run that has something to mask
@@ -105,20 +113,56 @@ func (s *Set) addSpellings(value string) {
 
 // Reveals reports whether value is a secret, holds one, or is a delimited part of one.
 func (s *Set) Reveals(value string) bool {
+	s.runFinders()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.catchUp()
 	return s.parts[value] || s.index.spellings[value] || s.index.foundIn(value)
 }
 
-// Mask hides every recorded value in text: raw, escaped, and to or from base64.
+// Mask hides every recorded value in text: raw, escaped, and to or from base64. It also hides the
+// credentials in addresses.
 func (s *Set) Mask(text string) string {
+	return s.mask(text, func(string) bool { return false })
+}
+
+// MaskMessage is Mask for text in which kgen's own wording, and open names, stay readable.
+func (s *Set) MaskMessage(text, wording string) string {
+	return s.mask(text, func(found string) bool {
+		for name := range s.open {
+			if strings.Contains(name, found) {
+				return true
+			}
+		}
+		return strings.Contains(wording, found)
+	})
+}
+
+func (s *Set) mask(text string, isOpen func(found string) bool) string {
 	if text == "" {
 		return ""
 	}
+	s.runFinders()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.catchUp()
+	hidden := s.find(text)
+	var masked strings.Builder
+	for start, end := 0, 0; start < len(text); start = end {
+		for end < len(text) && hidden[end] == hidden[start] {
+			end++
+		}
+		if hidden[start] && !isOpen(text[start:end]) {
+			masked.WriteString(Hidden)
+		} else {
+			masked.WriteString(text[start:end])
+		}
+	}
+	return HideInAddresses(masked.String())
+}
+
+// find tells of each byte of text whether it belongs to a secret.
+func (s *Set) find(text string) []bool {
 	hidden := make([]bool, len(text))
 	hide := func(start, length int) {
 		for i := range length {
@@ -142,13 +186,5 @@ func (s *Set) Mask(text string) string {
 		offset += len(line)
 	}
 
-	var masked strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			masked.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			masked.WriteString(Hidden)
-		}
-	}
-	return masked.String()
+	return hidden
 }

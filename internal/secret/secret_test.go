@@ -2,8 +2,13 @@ package secret
 
 import (
 	"encoding/base64"
+	"errors"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
 )
 
 func TestMask(t *testing.T) {
@@ -55,4 +60,32 @@ func FuzzMask(f *testing.F) {
 			t.Errorf("%q shows in %q", value, masked)
 		}
 	})
+}
+
+func TestUnparsedOutputIsMasked(t *testing.T) {
+	for _, output := range []string{"password: hunter22\n", `  password: "hunter22"`, "hunter22\r\n"} {
+		var secrets Set
+		secrets.AddUnparsed([]byte(output))
+		if got := secrets.Mask("password hunter22"); got != "password ***" {
+			t.Errorf("after %q: got %q", output, got)
+		}
+	}
+}
+
+func TestHide(t *testing.T) {
+	var secrets Set
+	secrets.AddLater(func() {
+		secrets.AddResource(yaml.MustParse("{kind: Secret, stringData: {a: postgres, b: patch, c: hunter22, d: {hunter33}}}"))
+		secrets.AddOpen("postgres-main")
+	})
+	cause := errors.New("cause")
+	problem := diag.Errorf(diag.Pos{File: "hunter22.yaml"}, "the patch of %s has %s", "postgres-main", "hunter22").
+		WithNote("%s", "hunter33").WithHint("see %s", "https://token@h").Because(cause)
+	got := secrets.Hide(errors.Join(problem))
+	if want := "hunter22.yaml: the patch of postgres-main has ***\n  ***\nhint: see https://***@h"; got.Error() != want || !errors.Is(got, cause) {
+		t.Errorf("got %q", got)
+	}
+	if !secrets.IsKeyOfAValue("hunter33") || secrets.IsKeyOfAValue("d") {
+		t.Error("only a key inside a value is secret")
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/files"
 )
@@ -109,7 +110,7 @@ func Placeholders(text files.Text) ([]*yaml.RNode, error) {
 		}
 		for i := 0; i < len(node.Content()); i += 2 {
 			field := node.Content()[i].Value
-			replace(node.Content()[i+1], field == "binaryData" || field == "data" && node.GetKind() == "Secret")
+			replace(node.Content()[i+1], datamap.IsBase64(node.GetKind(), field))
 		}
 		if err := node.PipeE(yaml.SetAnnotation(PlaceholderAnnotation, "true")); err != nil {
 			return nil, err

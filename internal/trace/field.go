@@ -110,7 +110,7 @@ func (p place) in(doc value.Map) place {
 			continue
 		}
 		others, _ := there.(value.List)
-		found := value.Counterpart(items, index, others)
+		found := value.Counterparts(items, others)[index]
 		if found < 0 {
 			return place{at: at}
 		}

@@ -1,13 +1,10 @@
 package trace
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
@@ -63,9 +60,7 @@ func ofConfig(c *resolved.Config) *Resource {
 
 // withSecretsMarked marks what a builtin's config gives to a Secret.
 func withSecretsMarked(c *resolved.Config, content value.Map) value.Map {
-	patchesSecret := slices.ContainsFunc(c.Patches, func(p resolved.Patch) bool {
-		return p.Target != nil && p.Target.Kind == "Secret" || slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return doc.Node.GetKind() == "Secret" })
-	})
+	patchesSecret := slices.ContainsFunc(c.Patches, func(p resolved.Patch) bool { return p.MayBeForSecret() })
 	return value.MapScalars(content, func(field string, s value.Scalar) value.Value {
 		field = strings.ToLower(field)
 		s.Secret = s.Secret || c.Builtin() && c.Kind == kust.SecretGenerator && field == "literals" ||
@@ -87,20 +82,4 @@ func (r *Resource) ShownID() layer.ID {
 }
 
 // Shown returns v with each secret value and key hidden.
-func (b *Build) Shown(v value.Value) value.Value { return b.withoutSecretKeys(value.WithoutSecrets(v)) }
-
-func (b *Build) withoutSecretKeys(v value.Value) value.Value {
-	fields, ok := v.(value.Map)
-	if !ok {
-		return v
-	}
-	shown := value.Map{}
-	for i, key := range slices.Sorted(maps.Keys(fields)) {
-		item := b.withoutSecretKeys(fields[key])
-		if b.SecretKeys[key] && value.HoldsSecret(item) {
-			key = secret.Hidden + strconv.Itoa(i+1)
-		}
-		shown[key] = item
-	}
-	return shown
-}
+func (b *Build) Shown(v value.Value) value.Value { return value.WithoutSecrets(v, b.Secrets) }

@@ -5,7 +5,6 @@ package trace
 import (
 	"slices"
 	"strconv"
-	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -15,8 +14,8 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/secret"
 	"kgen/internal/selector"
-	"kgen/internal/sops"
 	"kgen/internal/value"
 )
 
@@ -36,8 +35,8 @@ type Build struct {
 	Incomplete map[*resolved.Visit]bool
 	// Unmerged are the resources that found none to merge into or replace in such a visit.
 	Unmerged []*History
-	// SecretKeys are keys of Secrets that seem to be lines of a value.
-	SecretKeys map[string]bool
+	// Secrets are those of the whole command.
+	Secrets *secret.Set
 }
 
 // Resource is a finished resource.
@@ -96,12 +95,10 @@ type Step struct {
 	Given value.Value
 	// Locate, if not nil, finds a closer position than Pos for a change.
 	Locate func(value.Change) diag.Pos
-	// IsSecret, if not nil, tells whether a value that the step wrote is secret.
-	IsSecret func(text string) bool
+	// Reads says what the step makes its values from. Without it, all that the step writes is
+	// secret: a step that does not say cannot give one away.
+	Reads Reads
 }
-
-// Always is an IsSecret for a step that copies a secret.
-func Always(string) bool { return true }
 
 // History is the versions of one resource, oldest first. A nil History records nothing.
 type History struct{ Revisions []Revision }
@@ -125,12 +122,9 @@ func (h *History) Latest() value.Map {
 // Secrets returns the texts of the present secret values.
 func (h *History) Secrets() map[string]bool {
 	texts := map[string]bool{}
-	value.Any(h.Latest(), func(s value.Scalar) bool {
-		if s.Secret && s.Text() != "" {
-			texts[s.Text()] = true
-		}
-		return false
-	})
+	for _, text := range value.SecretTexts(h.Latest()) {
+		texts[text] = true
+	}
 	return texts
 }
 
@@ -150,24 +144,17 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 	if joined != nil {
 		given = joined.Latest()
 	}
-	isSecret, own, theirs := resource.GetKind() == "Secret", sync.OnceValue(h.Secrets), sync.OnceValue(joined.Secrets)
-	var payload map[spot]bool
-	if isSecret && len(h.Revisions) == 0 {
-		payload = payloadSpots(resource)
-	}
+	marker := newMarker(step, resource, h, joined)
 	stamp := func(change value.Change) value.Scalar {
 		s := value.Scalar{Value: change.Value, Pos: step.Pos}
-		if from, ok := change.Given.(value.Scalar); ok && from.Text() == s.Text() {
-			s.Pos, s.Secret = from.Pos, from.Secret || value.Equal(change.Was, from) && value.HoldsSecret(change.Was)
-		} else {
-			// It may be made from the value before it, or have moved here from another field.
-			s.Secret = value.HoldsSecret(change.Was) || value.HoldsSecret(change.Given) || own()[s.Text()] || theirs()[s.Text()]
-			if step.Locate != nil {
-				s.Pos = step.Locate(change)
-			}
+		from, isGiven := change.Given.(value.Scalar)
+		isGiven = isGiven && from.Text() == s.Text()
+		if isGiven {
+			s.Pos = from.Pos
+		} else if step.Locate != nil {
+			s.Pos = step.Locate(change)
 		}
-		isAlias := payload[spotOf(change.Node)] && !isAddress(change.At)
-		s.Secret = s.Secret || isSecret && isPayload(change.At) || isAlias || sops.HoldsCiphertext([]byte(s.Text())) || step.IsSecret != nil && step.IsSecret(s.Text())
+		s.Secret = marker.isSecret(change, isGiven)
 		return s
 	}
 	updater := value.Updater{Given: given, Stamp: stamp, Skip: isBookkeeping}
@@ -209,7 +196,7 @@ func isBookkeeping(at jsonptr.Pointer, key string, item *yaml.Node) bool {
 // Printed returns the decoded content of a finished resource with the positions and the secrets of
 // its history. pos is for what that lacks.
 func (h *History) Printed(content map[string]any, pos diag.Pos) value.Map {
-	isSecret := content["kind"] == "Secret"
+	kind, _ := content["kind"].(string)
 	var convert func(at jsonptr.Pointer, bare any, known value.Value) value.Value
 	convert = func(at jsonptr.Pointer, bare any, known value.Value) value.Value {
 		switch bare := bare.(type) {
@@ -233,7 +220,7 @@ func (h *History) Printed(content map[string]any, pos diag.Pos) value.Map {
 		if !traced {
 			s.Pos = pos
 		}
-		s.Value, s.Secret = bare, s.Secret || isSecret && isPayload(at)
+		s.Value, s.Secret = bare, s.Secret || secret.IsPayload(kind, at)
 		return s
 	}
 	return convert(make(jsonptr.Pointer, 0, 32), content, h.Latest()).(value.Map)

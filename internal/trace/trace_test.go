@@ -12,10 +12,13 @@ import (
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/secret"
 	"kgen/internal/value"
 )
 
-func stepIn(file string) *Step { return &Step{Action: Patch, Pos: diag.Pos{File: file}} }
+func stepIn(file string) *Step {
+	return &Step{Action: Patch, Pos: diag.Pos{File: file}, Reads: OwnText}
+}
 
 // historyOf records versions of a resource, in files that are called 0, 1 and so on.
 func historyOf(kind string, versions ...string) *History {
@@ -39,7 +42,7 @@ func told(t *testing.T, h *History, pointer string) (changes []string) {
 	}
 	for _, field := range fields {
 		for _, c := range field.Changes {
-			changes = append(changes, fmt.Sprintf("%s=%v", c.Pos.File, value.Bare((&Build{}).Shown(c.Value))))
+			changes = append(changes, fmt.Sprintf("%s=%v", c.Pos.File, value.Bare((&Build{Secrets: &secret.Set{}}).Shown(c.Value))))
 		}
 	}
 	return changes
@@ -77,7 +80,7 @@ func TestFields(t *testing.T) {
 
 func TestStepThatCopiesASecret(t *testing.T) {
 	h, step := historyOf("A", "a: open, b: open"), stepIn("copy")
-	step.IsSecret = Always
+	step.Reads = nil // it does not say
 	h.Record(step, yaml.MustParse("{kind: A, a: pw, b: open}"))
 	if diff := cmp.Diff([]string{"0=open", "copy=***"}, told(t, h, "/a")) + cmp.Diff(map[string]bool{"pw": true}, h.Secrets()); diff != "" {
 		t.Error(diff)
@@ -110,7 +113,9 @@ func TestShownHidesNamesAndKeys(t *testing.T) {
 	if id := r.ShownID(); id.Name != "***" || id.Namespace != "shop" {
 		t.Errorf("shown as %s", id)
 	}
-	shown := (&Build{SecretKeys: map[string]bool{"line": true}}).Shown(r.Value)
+	var secrets secret.Set
+	secrets.AddEnvKeys(yaml.MustParse("{kind: Secret, data: {line: ''}}"))
+	shown := (&Build{Secrets: &secrets}).Shown(r.Value)
 	if diff := cmp.Diff(map[string]any{"a": "***", "***2": "***"}, value.Bare(value.Get(shown, "data"))); diff != "" {
 		t.Error(diff)
 	}

@@ -26,13 +26,13 @@ func counterparts(items List, nodes []*yaml.Node) List {
 	return found
 }
 
-// Counterpart returns the index in others of the item that stands for items[index], or -1.
-func Counterpart(items List, index int, others List) int {
+// Counterparts returns for each item the index in others of the one that stands for it, or -1.
+func Counterparts(items, others List) []int {
 	return listVersion{
 		size:  len(items),
 		holds: func(i int, other Value) bool { return Equal(items[i], other) },
 		name:  func(i int) string { return Text(items[i], "name") },
-	}.pairWith(others)[index]
+	}.pairWith(others)
 }
 
 // listVersion is one version of a list, whether of nodes or of values.

@@ -13,7 +13,6 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/jsonptr"
-	"kgen/internal/secret"
 )
 
 // Manifest prints a resource to the same bytes as kustomize, with kustomize's own YAML encoder.
@@ -52,18 +51,6 @@ func withGoNumbers(bare any) any {
 		return number
 	}
 	return bare
-}
-
-// WithoutSecrets returns v with each secret scalar hidden.
-func WithoutSecrets(v Value) Value {
-	return MapScalars(v, func(_ string, s Scalar) Value {
-		if s.Secret {
-			s.Value = secret.Hidden
-		} else if text, ok := s.Value.(string); ok {
-			s.Value = secret.WithoutURLPasswords(text)
-		}
-		return s
-	})
 }
 
 // Annotated returns v as YAML, with each scalar's position as its comment.

@@ -192,9 +192,6 @@ func Any(v Value, test func(Scalar) bool) bool {
 	return false
 }
 
-// HoldsSecret reports whether some scalar of v is secret.
-func HoldsSecret(v Value) bool { return Any(v, func(s Scalar) bool { return s.Secret }) }
-
 // Pos returns the position of the first scalar in v.
 func Pos(v Value) (first diag.Pos) {
 	EachScalar(v, func(_ string, s Scalar) {

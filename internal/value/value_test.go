@@ -110,7 +110,7 @@ func TestCounterpart(t *testing.T) {
 		lists := written(t, "a.yaml", "{was: "+c.was+", now: "+c.now+"}")
 		var got []int
 		for i := range lists["now"].(List) {
-			got = append(got, Counterpart(lists["now"].(List), i, lists["was"].(List)))
+			got = append(got, Counterparts(lists["now"].(List), lists["was"].(List))[i])
 		}
 		if !cmp.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)

@@ -148,6 +148,7 @@ func (c *Config) revise(by Change, changed value.Map) (err error) {
 		c.record(by, nil)
 		return nil
 	}
+	changed = value.KeepSecrets(c.Value(), changed, nil).(value.Map)
 	changed = withoutSteering(changed)
 	if kind, _ := paths.KindOf(c.ID()); kind.AnyCase {
 		changed = withoutOldSpellings(c.Value(), changed).(value.Map)

@@ -47,12 +47,14 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 		}
 		opNode, pos := p.OpNode(i)
 		valueNode, _ := files.Child(opNode, "value")
+		before := changed
 		changed, err = applyOps(changed, plain, func(bare any) value.Value {
 			return author.WithPositions(bare, valueNode, pos.Line-p.Text.Start.Line+1)
 		})
 		if err != nil {
 			return diag.Errorf(pos, "the patch leaves %s without a kind or a name", c.ID()).WithHint("to remove a config, use `$patch: delete`")
 		}
+		changed = value.KeepSecrets(before, changed, layer.ReadBy(op, before)).(value.Map)
 	}
 	changed = dropUnused(changed)
 	if err := CheckAnnotations(p.OpPos(0), changed); err != nil {

@@ -60,7 +60,7 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 			WithNote("%s: declares the config", a.Pos()).WithHint("correct the field's path, or give the target `options: {create: true}`")
 	}
 	updater := value.Updater{Stamp: func(change value.Change) value.Scalar {
-		return value.Scalar{Value: change.Value, Pos: r.Pos, Writer: writer.Root, Secret: from.IsSecret || value.HoldsSecret(change.Was)}
+		return value.Scalar{Value: change.Value, Pos: r.Pos, Writer: writer.Root, Secret: from.IsSecret}
 	}}
 	// Writing the text that is there already counts too, since as a path it names another layer's
 	// file. So the result is compared with one in which every written field differs.

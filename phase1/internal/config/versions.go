@@ -18,6 +18,9 @@ func (c *Config) record(by Change, changed value.Map) {
 		parents = append(parents, c.version)
 	}
 	c.History = append(c.History, Revision{Change: by, Value: changed})
+	for _, text := range value.SecretTexts(changed) { // each may be only a part of the value that it came from
+		c.Visit.Layer.Disk.Secrets.Add(text)
+	}
 	c.advance(by, parents...)
 }
 

@@ -2,10 +2,12 @@
 package finish
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -146,8 +148,11 @@ func checkInput(c *resolved.Config, input resolved.Input) error {
 	switch {
 	case !writer.Has(path) && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && files.Within(input.Abs(), c.Chart.ChartHome):
 		return nil // it comes with the chart
+	case !writer.Has(path) && c.Builtin() && c.Kind == kust.SecretGenerator && (input.Key != "" || strings.Contains(path, "=")):
+		key, _, _ := strings.Cut(cmp.Or(input.Key, path), "=")
+		return files.NoFileForKey(input.Pos, key)
 	case !writer.Has(path):
-		return diag.Errorf(input.Pos, "%s names %s, which does not exist", c.ID, writer.Name(path)).
+		return diag.Errorf(input.Pos, "%s names %s, which does not exist", c.ID, input.Name()).
 			WithHint("create it, or correct the path; it is relative to the kustomization that wrote it")
 	case input.Field == paths.ArgsFromFile || c.Builtin() && input.Field == "envs":
 		_, err = writer.LoadText(path)

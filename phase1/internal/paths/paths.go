@@ -85,16 +85,16 @@ func (f Finder) path(field string, s value.Scalar) (Path, bool) {
 		return Path{}, false
 	}
 	if strings.EqualFold(field, ArgsFromFile) {
-		return Path{Input: resolved.Input{Field: ArgsFromFile, Path: written, Writer: s.Writer, Pos: s.Pos}}, !remote.IsURL(written)
+		return Path{Input: resolved.Input{Field: ArgsFromFile, Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}}, !remote.IsURL(written)
 	}
 	plain, keyed, maybe := f.kind.among(f.kind.paths, field), f.kind.among(f.kind.keyedPaths, field), f.kind.among(f.kind.maybePaths, field)
-	p := Path{Input: resolved.Input{Field: cmp.Or(plain, keyed, maybe, field), Path: written, Writer: s.Writer, Pos: s.Pos}}
+	p := Path{Input: resolved.Input{Field: cmp.Or(plain, keyed, maybe, field), Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}}
 	certain := plain != "" || keyed != ""
 	if !certain && maybe == "" && (!f.guesses || isHeader(field)) {
 		return p, false
 	}
 	if key, path, found := strings.Cut(written, "="); found && keyed != "" && !remote.IsURL(written) && !f.namesSomething(p) {
-		p.prefix, p.Path = key+"=", path
+		p.prefix, p.Key, p.Path = key+"=", key, path
 	}
 	if remote.IsURL(p.Path) {
 		return p, false
@@ -129,7 +129,7 @@ func Possible(change value.Value) (found []resolved.Input) {
 			written = path
 		}
 		if written = scheme.ReplaceAllString(written, ""); looksLikePath(written) && !isHeader(field) && !strings.Contains(written, "\n") {
-			found = append(found, resolved.Input{Field: field, Path: written, Writer: s.Writer, Pos: s.Pos})
+			found = append(found, resolved.Input{Field: field, Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret})
 		}
 	})
 	return found

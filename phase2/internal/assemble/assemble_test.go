@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 
+	"kgen/internal/secret"
 	"kgen/overlay"
 	"kgen/phase1"
 	"kgen/phase2/internal/generate"
@@ -50,7 +51,7 @@ func prepared(t *testing.T, fields string, options Options) (*Recipe, *generate.
 	if err != nil {
 		t.Fatal(err)
 	}
-	log := report.NewLog(&report.Secrets{})
+	log := report.NewLog(&secret.Set{})
 	batch := generate.Prepare(plan.Root, generate.Options{Runner: plugin.NewRunner(1, 0, nil)}, log)
 	if err := errors.Join(log.Err(), batch.Run(t.Context())); err != nil {
 		t.Fatal(err)

@@ -24,7 +24,7 @@ type assignment int
 func withAssignments(v *resolved.Visit, steps []*step) []*step {
 	var first, again []*step
 	for i, a := range v.Assignments {
-		s := &step{Step: trace.Step{Action: trace.Assignment, Pos: a.Pos(), Visit: v}, transformer: assignment(i)}
+		s := &step{Step: trace.Step{Action: trace.Assignment, Pos: a.Pos(), Visit: v, Reads: trace.OwnText}, transformer: assignment(i)}
 		first = append(first, s)
 		appendsToIt := func(later resolved.Assignment) bool {
 			return slices.Contains(later.Pointer, "-") && later.Kind == a.Kind && slices.Equal(a.Pointer, later.Pointer[:min(len(a.Pointer), len(later.Pointer))])

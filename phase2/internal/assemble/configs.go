@@ -21,10 +21,7 @@ func (r *Recipe) stepsOfConfigs(v *resolved.Visit, role layer.Role) (steps []*st
 		if t == nil {
 			continue
 		}
-		s := &step{Step: trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c}, origin: r.options.Origins.ByConfig(c), transformer: t}
-		if c.Secrets() != nil {
-			s.IsSecret = trace.Always
-		}
+		s := &step{Step: trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c, Reads: trace.Values(c.Value)}, origin: r.options.Origins.ByConfig(c), transformer: t}
 		steps = append(steps, s)
 	}
 	return steps

@@ -21,7 +21,7 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 	file, k := v.Layer.File, &v.Layer.File.Plain
 	// add takes the builtin's kind, and the path to the field.
 	add := func(kind string, t transformer, path ...any) *step {
-		s := &step{Step: trace.Step{Action: path[0].(string), Pos: file.Pos(path...), Visit: v}, origin: r.options.Origins.ByField(v, kind), transformer: t}
+		s := &step{Step: trace.Step{Action: path[0].(string), Pos: file.Pos(path...), Visit: v, Reads: trace.OwnText}, origin: r.options.Origins.ByField(v, kind), transformer: t}
 		steps = append(steps, s)
 		return s
 	}

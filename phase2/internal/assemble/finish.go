@@ -53,7 +53,7 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 
 	if w.recipe.options.ManagedByLabel || hasBuildMetadata(k, types.ManagedByLabelOption) {
 		label := map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + provenance.GetProvenance().Semver()}
-		s := &step{Step: trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root}}
+		s := &step{Step: trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root, Reads: trace.OwnText}}
 		if err := labels(label, types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}).transform(w, s, set); err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (w *walk) addHashes(set *resset.Set) error {
 	}
 	for _, item := range set.Items() {
 		if item.NeedHashSuffix() {
-			if err := w.applyBuiltin(hasher, &trace.Step{Action: trace.Hash, Pos: item.Pos}, set, item); err != nil {
+			if err := w.applyBuiltin(hasher, &trace.Step{Action: trace.Hash, Pos: item.Pos, Reads: trace.OwnText}, set, item); err != nil {
 				return err
 			}
 		}

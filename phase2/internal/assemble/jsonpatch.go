@@ -56,13 +56,24 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 	if hasOp("copy", "move") {
 		w.joiner.NoteCopy([]*resset.Item{item}, []*resset.Item{item}, p.Pos)
 		w.noteCopiedFields(p, item)
-		if copiesSecret(p, item.History.Latest()) {
-			copying := *step
-			copying.IsSecret, step = trace.Always, &copying
-		}
+		step = withCopiesRead(step, item)
 	}
 	set.Changed(item, step, nil)
 	return nil
+}
+
+// withCopiesRead returns a patch's step as it is for one resource, if it copies a secret there.
+func withCopiesRead(step *trace.Step, item *resset.Item) *trace.Step {
+	var read value.List
+	for _, op := range step.Patch.Ops {
+		read = append(read, layer.ReadBy(op, item.History.Latest()))
+	}
+	if !value.HoldsSecret(read) {
+		return step
+	}
+	copying := *step
+	copying.Reads = trace.Values(read)
+	return &copying
 }
 
 // noteCopiedFields lets a diamond find out if another side changes what a patch has copied.
@@ -139,26 +150,6 @@ func plainOps(p *layer.Patch, item *resset.Item) (plain []jsonptr.Op, err error)
 		plain = append(plain, ops...)
 	}
 	return plain, nil
-}
-
-// copiesSecret reports whether an operation may take its value from a secret one. Earlier
-// operations may have moved the items of a list, so it looks at them all.
-func copiesSecret(p *layer.Patch, before value.Map) bool {
-	return slices.ContainsFunc(p.Ops, func(op jsonptr.Op) bool {
-		from, err := jsonptr.Parse(op.From)
-		if op.Op != "copy" && op.Op != "move" || err != nil {
-			return false
-		}
-		var source value.Value = before
-		for _, step := range from {
-			if inner := value.Get(source, step); inner != nil {
-				source = inner
-			} else {
-				break
-			}
-		}
-		return value.HoldsSecret(source)
-	})
 }
 
 // locateOp finds the last operation that can have made a change.

@@ -43,7 +43,7 @@ func (all patches) transform(w *walk, s *step, set *resset.Set) error {
 
 // patchStep starts the trace of a JSON patch, or of one document of a strategic merge patch.
 func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace.Step {
-	step := &trace.Step{Action: trace.Patch, Pos: p.Pos, Visit: s.Visit, Config: s.Config, Patch: p, IsSecret: s.IsSecret}
+	step := &trace.Step{Action: trace.Patch, Pos: p.Pos, Visit: s.Visit, Config: s.Config, Patch: p, Reads: s.Reads}
 	switch {
 	case w.trace == nil:
 	case doc != nil:

@@ -85,7 +85,7 @@ func (w *walk) takeAnswer(s *step, set *resset.Set, nodes []*yaml.RNode) (added 
 				copied.Add(text)
 			}
 		}
-		step.IsSecret = func(text string) bool { return copied.Reveals(text) || w.log.Secrets.Reveals(text) }
+		step.Reads = func(text string) bool { return copied.Reveals(text) || w.log.Secrets.Reveals(text) }
 	}
 	given, answered := set.Items(), map[*resset.Item]bool{}
 	for _, node := range nodes {

@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func (w *walk) readFile(v *resolved.Visit, e layer.Entry) (items []*resset.Item,
 				return nil, diag.Errorf(doc.Pos(), "metadata.annotations must be a map").WithHint("write each as `key: value`")
 			}
 		}
-		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Locate: func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }})
+		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Reads: trace.OwnText, Locate: func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }})
 		item.Doc = doc
 		items = append(items, item)
 	}
@@ -63,7 +62,7 @@ func (w *walk) copyOutput(g *generate.Generator) (output []join.Generated, err e
 	case g.Chart != nil:
 		step.Action, step.Detail = "chart", g.Name
 	}
-	step.IsSecret = w.secretsIn(g)
+	step.Reads = w.secretsIn(g)
 	for _, generated := range g.Resources {
 		r := generated.DeepCopy()
 		if g.Origin != nil {
@@ -71,9 +70,7 @@ func (w *walk) copyOutput(g *generate.Generator) (output []join.Generated, err e
 				return nil, diag.At(g.Pos, err)
 			}
 		}
-		if w.trace != nil && g.FromEnvFiles {
-			noteSecretKeys(r, w.trace.SecretKeys)
-		}
+		g.NoteSecretKeys(w.log.Secrets, r)
 		output = append(output, join.Generated{By: g, Item: w.newItem(r, step)})
 	}
 	return output, nil
@@ -81,7 +78,7 @@ func (w *walk) copyOutput(g *generate.Generator) (output []join.Generated, err e
 
 // secretsIn tells which values of a generator's output are secret, beside those of Secrets. A
 // value cannot be followed through another program, so there its text has to tell.
-func (w *walk) secretsIn(g *generate.Generator) func(text string) bool {
+func (w *walk) secretsIn(g *generate.Generator) trace.Reads {
 	if w.trace == nil {
 		return nil
 	}
@@ -92,25 +89,5 @@ func (w *walk) secretsIn(g *generate.Generator) func(text string) bool {
 		}
 		isPartOfGiven := g.Field == "" && !g.ByProgram && slices.ContainsFunc(given, func(literal string) bool { return strings.HasSuffix(literal, "="+text) })
 		return isPartOfGiven || (g.ByProgram || given != nil) && text != g.Name && w.log.Secrets.Reveals(text)
-	}
-}
-
-// noteSecretKeys finds the lines of a value, such as a PEM block, that an env file turned into keys.
-// They are left with no value, or with base64's padding for one.
-func noteSecretKeys(r *resource.Resource, keys map[string]bool) {
-	if r.GetKind() != "Secret" {
-		return
-	}
-	for _, field := range []string{"data", "stringData"} {
-		entries := r.Field(field)
-		for i := 0; entries != nil && i+1 < len(entries.Value.Content()); i += 2 {
-			key, text := entries.Value.Content()[i].Value, entries.Value.Content()[i+1].Value
-			if decoded, err := base64.StdEncoding.DecodeString(text); field == "data" && err == nil {
-				text = string(decoded)
-			}
-			if strings.Trim(text, `="'`) == "" {
-				keys[key] = true
-			}
-		}
 	}
 }

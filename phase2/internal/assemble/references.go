@@ -110,7 +110,7 @@ func referenceStep(referrer *resset.Item, offered []*resset.Item) *trace.Step {
 		return value.Scalar{Pos: referrer.Pos}
 	}
 	step.Locate = func(c value.Change) diag.Pos { return named(value.Scalar{Value: c.Value}.Text()).Pos }
-	step.IsSecret = func(text string) bool { return named(text).Secret }
+	step.Reads = func(text string) bool { return named(text).Secret }
 	return step
 }
 

@@ -4,16 +4,20 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/kyaml/utils"
+
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
 	"kgen/internal/request"
 	"kgen/internal/resolved"
+	"kgen/internal/secret"
 	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -26,7 +30,7 @@ type replacements []resolved.Replacement
 
 func (all replacements) transform(w *walk, s *step, set *resset.Set) error {
 	for _, r := range all {
-		step := &trace.Step{Action: trace.Replace, Pos: r.Pos, Visit: s.Visit, Config: s.Config, IsSecret: s.IsSecret}
+		step := &trace.Step{Action: trace.Replace, Pos: r.Pos, Visit: s.Visit, Config: s.Config, Reads: s.Reads}
 		w.log.Problem(s.Visit, w.replace(step, set, r))
 	}
 	return nil
@@ -95,13 +99,12 @@ func (w *walk) readSource(step *trace.Step, set *resset.Set, r resolved.Replacem
 		return from, false, nil
 	}
 	step.Detail = "from " + from.item.ID().String() + " " + r.Source.FieldPath
-	if isSecret(from.item, from.item.Field("metadata").Value.Field("name").Value) {
+	if value.HoldsSecret(value.Get(from.item.History.Latest(), "metadata", "name")) {
 		step.Detail = "from a " + from.item.Current().Kind
 	}
-	if isSecret(from.item, field) {
-		step.IsSecret = trace.Always
-	}
-	from.isSecret = from.item.Current().Kind == "Secret" && !strings.HasPrefix(r.Source.FieldPath, "metadata")
+	read := tracedValue(from.item, field)
+	step.Reads = step.Reads.And(trace.Values(read))
+	from.isSecret = value.HoldsSecret(read) || secret.IsPayload(from.item.Current().Kind, utils.SmarterPathSplitter(r.Source.FieldPath, "."))
 	from.tracksSides = r.Source.FieldPath != "metadata.name" && r.Source.FieldPath != "metadata.namespace"
 	options := r.Source.Options
 	if from.isPlaceholder = isPlaceholder(field); from.isPlaceholder {
@@ -111,7 +114,15 @@ func (w *walk) readSource(step *trace.Step, set *resset.Set, r resolved.Replacem
 		problem := diag.Errorf(r.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct the source's options")
 		return from, false, resset.WithItems(problem, []*resset.Item{from.item})
 	}
+	w.notePart(field, options)
 	return from, true, nil
+}
+
+// notePart records the part that a replacement cuts out of a secret, which a message could else show.
+func (w *walk) notePart(field *yaml.RNode, options *types.FieldOptions) {
+	if options != nil && options.Delimiter != "" && w.log.Secrets.Reveals(field.YNode().Value) {
+		w.log.Secrets.Add(strings.Split(field.YNode().Value, options.Delimiter)[options.Index])
+	}
 }
 
 // findSource returns nil if there is not exactly one.
@@ -149,11 +160,8 @@ func (w *walk) copyInto(step *trace.Step, set *resset.Set, item *resset.Item, ta
 	if from.isPlaceholder {
 		keepPlaceholdersText(item.YNode())
 	}
-	before := item.ID()
 	set.Changed(item, step, nil)
-	if from.isSecret || step.IsSecret != nil {
-		w.log.NoteSecretCopy(before, item.ID())
-	}
+	w.log.CopiedSecret = w.log.CopiedSecret || from.isSecret
 	return nil
 }
 
@@ -165,17 +173,19 @@ func sourcesOf(set *resset.Set, selector resid.ResId) []*resset.Item {
 	return slices.DeleteFunc(slices.Clone(set.Items()), func(item *resset.Item) bool { return !item.Had(fits) })
 }
 
-// isSecret reports whether a field of a traced resource holds a secret value.
-func isSecret(item *resset.Item, field *yaml.RNode) (found bool) {
+// tracedValue returns a field of a resource with its secrets marked, or nil in a build with no trace.
+func tracedValue(item *resset.Item, field *yaml.RNode) value.Value {
 	if item.History == nil || field == nil {
-		return false
+		return nil
 	}
 	secrets := item.History.Secrets()
-	value.Updater{Stamp: func(c value.Change) value.Scalar { // reads the field as the history did
-		found = found || secrets[value.Scalar{Value: c.Value}.Text()]
-		return value.Scalar{}
+	traced, _ := value.Updater{Stamp: func(c value.Change) value.Scalar { // reads the field as the history did
+		s := value.Scalar{Value: c.Value}
+		isBlankOfSecret := s.Text() == "" && item.Current().Kind == datamap.Secret // its key may be the value
+		s.Secret = secrets[s.Text()] || isBlankOfSecret
+		return s
 	}}.Update(nil, field.YNode())
-	return found
+	return traced
 }
 
 // checkFeed is for a replacement that also reaches a config. When phase one asks for its source, it
@@ -184,7 +194,7 @@ func (w *walk) checkFeed(r resolved.Replacement, source *resset.Item, field *yam
 	switch {
 	case r.Feed == nil:
 	case w.sources != nil:
-		w.sources[r.Feed] = request.Source{ID: source.ID(), Field: field.Copy(), IsSecret: isSecret(source, field)}
+		w.sources[r.Feed] = request.Source{ID: source.ID(), Field: field.Copy(), IsSecret: value.HoldsSecret(tracedValue(source, field))}
 	case layer.TextOf(field) != r.Feed.Value && !w.log.Incomplete[w.recipe.root]:
 		return diag.Errorf(r.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s", r.Source.FieldPath, source.ID()).
 			WithHint("configs are settled before any plugin runs; keep the value in a resource that no plugin changes")

@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func (w *walk) expandVars(set *resset.Set) (err error) {
 				WithHint("use replacements, which work on each path by themselves")
 		}
 	}
-	values, secrets := map[string]any{}, map[string]bool{}
+	values, traced := map[string]any{}, value.Map{}
 	for _, name := range slices.Sorted(maps.Keys(w.recipe.vars)) {
 		declared, holder := w.recipe.vars[name], holders[name]
 		if holder == nil {
@@ -93,7 +94,13 @@ func (w *walk) expandVars(set *resset.Set) (err error) {
 				WithHint("correct its fieldref"))
 			continue
 		}
-		secrets[name] = holder.History.Secrets()[value.Scalar{Value: values[name]}.Text()]
+		if !isPrimitive(values[name]) { // kustomize would leave it unexpanded too, and log its value
+			delete(values, name)
+			w.recipe.options.Print(fmt.Sprintf("%s: the var %q is not replaced: its fieldref is no string, number or boolean", declared.pos, name))
+			continue
+		}
+		text := value.Scalar{Value: values[name]}.Text()
+		traced[name] = value.Scalar{Value: text, Secret: holder.History.Secrets()[text]}
 	}
 	if len(values) == 0 {
 		return nil
@@ -101,7 +108,7 @@ func (w *walk) expandVars(set *resset.Set) (err error) {
 
 	counts := map[string]int{}
 	for _, item := range set.Items() {
-		if err := w.expandIn(set, item, refvar.MakePrimitiveReplacer(counts, values), secrets, holders); err != nil {
+		if err := w.expandIn(set, item, refvar.MakePrimitiveReplacer(counts, values), traced, holders); err != nil {
 			return err
 		}
 	}
@@ -112,20 +119,26 @@ func (w *walk) expandVars(set *resset.Set) (err error) {
 	return nil
 }
 
-func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.MappingFunc, secrets map[string]bool, holders map[string]*resset.Item) (err error) {
+func isPrimitive(held any) bool {
+	switch held.(type) {
+	case string, int32, int64, float32, float64, bool, int:
+		return true
+	}
+	return false
+}
+
+func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.MappingFunc, traced value.Map, holders map[string]*resset.Item) (err error) {
 	defer diag.Recover(item.Pos, &err)
 	for _, field := range fieldsFor(item.Current().Gvk, w.recipe.specs.VarReference) {
 		var found mentions
 		if found.search(item.YNode(), utils.PathSplitter(field.Path, "/")); !found.reached && !found.odd {
 			continue
 		}
-		step := &trace.Step{Action: "vars", Pos: item.Pos}
+		step := &trace.Step{Action: "vars", Pos: item.Pos, Reads: trace.OwnText}
 		noting := func(name string) any {
 			if holder := holders[name]; holder != nil {
 				step.Detail, step.Pos = name, w.recipe.vars[name].pos
-				if secrets[name] {
-					step.IsSecret = trace.Always
-				}
+				step.Reads = step.Reads.And(trace.Values(traced[name]))
 				if w.recipe.vars[name].FieldRef.FieldPath != types.DefaultReplacementFieldPath {
 					w.joiner.NoteCopy([]*resset.Item{holder}, []*resset.Item{item}, step.Pos)
 				}

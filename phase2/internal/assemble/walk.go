@@ -40,7 +40,7 @@ func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
 		assignedTo: make([]map[*resset.Item]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
 	}
 	if r.options.Trace {
-		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, SecretKeys: map[string]bool{}, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
+		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, Secrets: r.log.Secrets, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
 	}
 	return w
 }
@@ -205,7 +205,7 @@ func (w *walk) useSchema(v *resolved.Visit, set *resset.Set) error {
 		return v.Locate(diag.At(v.Layer.File.Pos("openapi"), err).WithHint("correct the field"))
 	}
 	for _, item := range set.Items() {
-		set.Changed(item, &trace.Step{Action: "openapi", Pos: v.Layer.File.Pos("openapi")}, nil)
+		set.Changed(item, &trace.Step{Action: "openapi", Pos: v.Layer.File.Pos("openapi"), Reads: trace.OwnText}, nil)
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/secret"
 	"kgen/phase2/internal/plugin"
-	"kgen/phase2/internal/report"
 )
 
 var errSiblingFailed = errors.New("another generator failed")
@@ -67,14 +67,15 @@ func (b *Batch) report(j *job, err error) {
 	}
 }
 
-func (j *job) generate(ctx context.Context, secrets *report.Secrets) error {
+func (j *job) generate(ctx context.Context, secrets *secret.Set) (err error) {
+	defer diag.Recover(j.Pos, &err)
 	output, runErr := j.run(ctx)
 	j.log, j.ByProgram, j.FromEnvFiles = output.Log, true, j.Chart == nil
 	nodes, err := j.parse(output)
 	if err != nil { // the log may repeat any of it
 		secrets.AddUnparsed(output.Resources)
 	}
-	j.Decrypted = secrets.AddGenerated(j.Config, nodes)
+	j.Decrypted = noteSecrets(secrets, j.Config, nodes)
 	switch {
 	case runErr != nil:
 		return runErr

@@ -80,7 +80,7 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 			merge.TakeFilePatterns(item.Resource)
 		}
 		set.Add(item)
-		set.Changed(item, &trace.Step{Pos: by.Pos}, nil)
+		set.Changed(item, &trace.Step{Pos: by.Pos, Reads: trace.OwnText}, nil)
 		j.noteOutput(item, by.Config)
 	default:
 		return false
@@ -113,7 +113,7 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 		return by.Errorf("cannot %s %s: %s", behavior, item.ID(), j.log.Scrub(err)).
 			WithHint("give each field the type that it has in the existing resource")
 	}
-	step := &trace.Step{Action: behavior.String(), Detail: fmt.Sprint("by ", by.ID), Pos: by.Pos, Visit: by.Visit, Config: by.Config}
+	step := &trace.Step{Action: behavior.String(), Detail: fmt.Sprint("by ", by.ID), Pos: by.Pos, Visit: by.Visit, Config: by.Config, Reads: trace.OwnText}
 	set.Changed(old, step, item)
 	j.noteOutput(old, by.Config)
 	return nil

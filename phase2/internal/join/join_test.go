@@ -13,6 +13,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/resolved"
+	"kgen/internal/secret"
 	"kgen/internal/trace"
 	"kgen/overlay"
 	"kgen/phase1"
@@ -45,7 +46,7 @@ func newFixture(t *testing.T, kustomization string) fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	log := report.NewLog(&report.Secrets{})
+	log := report.NewLog(&secret.Set{})
 	batch := generate.Prepare(plan.Root, generate.Options{}, log)
 	return fixture{New(plan.Root, FindSharedLayers(plan.Root), batch, false, log), plan.Root, &resset.Set{}}
 }

@@ -10,8 +10,8 @@ import (
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
-	"kgen/internal/remote"
 	"kgen/internal/resolved"
+	"kgen/internal/secret"
 	"kgen/internal/trace"
 	"kgen/phase2/internal/resset"
 )
@@ -77,7 +77,7 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 	default:
 		merge.TakeFilePatterns(next.Resource)
 		set.Add(next)
-		set.Changed(next, &trace.Step{Action: trace.Merge, Pos: e.Pos, Visit: v}, nil)
+		set.Changed(next, &trace.Step{Action: trace.Merge, Pos: e.Pos, Visit: v, Reads: trace.OwnText}, nil)
 	}
 	return nil
 }
@@ -143,7 +143,7 @@ func (j *Joiner) unite(v *resolved.Visit, set *resset.Set, held, next *resset.It
 	if !held.IsNilOrEmpty() {
 		inheritNames(held, next)
 	}
-	set.Changed(held, &trace.Step{Action: string(outcome), Detail: "of " + sideName(next), Pos: pos, Visit: v}, next)
+	set.Changed(held, &trace.Step{Action: string(outcome), Detail: "of " + sideName(next), Pos: pos, Visit: v, Reads: trace.OwnText}, next)
 	return nil
 }
 
@@ -191,7 +191,7 @@ func collision(held, next *resset.Item, policy kfile.Policy) error {
 	if policy.ForKind(id.Kind) == kfile.Fail {
 		return problem.WithHint("a collision rule forbids this for the kind %s; remove one of the two, or the rule", id.Kind)
 	}
-	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", remote.WithoutCredentials(next.Entry.Path))
+	return problem.WithHint("write the entry as `{source: %s, behavior: upsert}` to merge them, or use the behavior merge, replace or override, or onCollision", secret.HideInAddresses(next.Entry.Path))
 }
 
 // collisionByRename has kustomize's words in it, which people search for.

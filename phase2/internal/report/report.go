@@ -1,9 +1,8 @@
-// Package report collects what the stages of one build have to say, and keeps secrets out of it.
+// Package report collects what the stages of one build have to say.
 package report
 
 import (
 	"errors"
-	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
@@ -13,19 +12,18 @@ import (
 
 // Log is one build's problems and warnings. It is for one goroutine.
 type Log struct {
-	Secrets  *Secrets
+	Secrets  *secret.Set
 	Warnings []error
 	// Incomplete marks the visits that may lack resources, because something did not run.
 	Incomplete map[*resolved.Visit]bool
 	// CopiedSecret is set if a resource of any kind may hold a secret.
 	CopiedSecret bool
 
-	problems    []error
-	secretNames []string
+	problems []error
 }
 
 // NewLog returns an empty Log.
-func NewLog(secrets *Secrets) *Log {
+func NewLog(secrets *secret.Set) *Log {
 	return &Log{Secrets: secrets, Incomplete: map[*resolved.Visit]bool{}}
 }
 
@@ -67,30 +65,3 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 
 // Scrub returns the text of an error of kustomize's, which may print whole resources, made safe to show.
 func (l *Log) Scrub(err error) string { return l.Secrets.Mask(secret.WithoutDumps(err.Error())) }
-
-// NoteSecretCopy records that a secret was copied into a resource, perhaps into the id by which
-// any message may call it.
-func (l *Log) NoteSecretCopy(before, after layer.ID) {
-	l.CopiedSecret = true
-	for _, part := range [][2]string{{before.Name, after.Name}, {before.Namespace, after.Namespace}} {
-		if part[0] != part[1] && part[1] != "" {
-			l.secretNames = append(l.secretNames, part[1], secret.Hidden)
-		}
-	}
-}
-
-// Redact returns problems without the names that NoteSecretCopy was told of.
-func (l *Log) Redact(problems ...error) (redacted []error) {
-	if len(l.secretNames) == 0 {
-		return problems
-	}
-	hide := strings.NewReplacer(l.secretNames...).Replace
-	for _, problem := range diag.Split(problems...) {
-		problem.Message, problem.Hint = hide(problem.Message), hide(problem.Hint)
-		for i, note := range problem.Notes {
-			problem.Notes[i] = hide(note)
-		}
-		redacted = append(redacted, problem)
-	}
-	return redacted
-}

@@ -7,6 +7,7 @@ import (
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/secret"
 )
 
 func TestMissedIsExcusedOnlyAboveWhatWasLeftOut(t *testing.T) {
@@ -18,21 +19,11 @@ func TestMissedIsExcusedOnlyAboveWhatWasLeftOut(t *testing.T) {
 		visit   *resolved.Visit
 		excused bool
 	}{{"base", base, true}, {"top", top, true}, {"sibling", sibling, false}} {
-		log := NewLog(&Secrets{})
+		log := NewLog(&secret.Set{})
 		log.MarkIncomplete(base)
 		log.Missed(c.visit, diag.Errorf(diag.Pos{}, "no resource"))
 		if (log.Err() == nil) != c.excused || (len(log.Warnings) == 1) != c.excused {
 			t.Errorf("%s: error %v, warnings %v", c.name, log.Err(), log.Warnings)
-		}
-	}
-}
-
-func TestUnparsedOutputIsMasked(t *testing.T) {
-	for _, output := range []string{"password: hunter22\n", `  password: "hunter22"`, "hunter22\r\n"} {
-		var secrets Secrets
-		secrets.AddUnparsed([]byte(output))
-		if got := secrets.Mask("password hunter22"); got != "password ***" {
-			t.Errorf("after %q: got %q", output, got)
 		}
 	}
 }

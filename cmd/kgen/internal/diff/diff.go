@@ -120,9 +120,13 @@ func (r *Resource) metadata(field string) any {
 	return metadata[field]
 }
 
+// shownText spells a kind, a name or a namespace. In a broken resource that may be a map, with any keys.
 func shownText(value any) string {
-	if value == nil {
+	switch value.(type) {
+	case nil:
 		return ""
+	case map[string]any, []any:
+		return "..."
 	}
 	return fmt.Sprint(value)
 }

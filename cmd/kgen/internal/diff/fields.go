@@ -146,7 +146,7 @@ var plainWord = regexp.MustCompile(`^[\w-]+$`)
 func (c *comparison) withKey(field, key string) string {
 	switch {
 	case c.secretKey != nil && c.secretKey(key):
-		key = hidden
+		key = secret.Hidden
 	case !plainWord.MatchString(key):
 		return field + "[" + strconv.Quote(key) + "]"
 	}
@@ -168,9 +168,9 @@ func withItem(field string, index int, item any) string {
 func show(value any) string {
 	switch value := value.(type) {
 	case Secret:
-		return hidden
+		return secret.Hidden
 	case string:
-		return strconv.Quote(secret.WithoutURLPasswords(value))
+		return strconv.Quote(secret.HideInAddresses(value))
 	}
 	text, _ := json.Marshal(value) // it was JSON before
 	return string(text)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -37,14 +38,14 @@ func (b *build) missingKey(key value.Scalar, r *trace.Resource) *diag.Error {
 			return finding.WithNote("%s: removes the key", revision.Step.Pos)
 		}
 	}
-	if closest := diag.Closest(key.Text(), keysOf(r.Value)); closest != "" && !b.SecretKeys[closest] {
+	if closest := diag.Closest(key.Text(), keysOf(r.Value)); closest != "" && !b.Secrets.IsKeyOfAValue(closest) {
 		return finding.WithHint("did you mean %q?", closest)
 	}
 	return finding
 }
 
 func keysOf(content value.Map) (keys []string) {
-	for _, field := range []string{"data", "stringData", "binaryData"} {
+	for _, field := range datamap.Fields {
 		entries, _ := content[field].(value.Map)
 		keys = slices.AppendSeq(keys, maps.Keys(entries))
 	}

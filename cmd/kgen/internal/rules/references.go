@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kgen/internal/datamap"
 	"kgen/internal/jsonptr"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -27,7 +28,7 @@ func referencesIn(resources []*trace.Resource) (all []reference) {
 	for _, r := range resources {
 		value.Walk(r.Value, func(at jsonptr.Pointer, item value.Value) {
 			fields, isMap := item.(value.Map)
-			if !isMap || len(at) == 0 || at[0] == "metadata" || at[0] == "data" || at[0] == "stringData" {
+			if !isMap || len(at) == 0 || at[0] == "metadata" || datamap.IsField(at[0]) {
 				return
 			}
 			for nameField, written := range fields {

@@ -3,12 +3,10 @@ package workspace
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/parallel"
 	"kgen/phase1"
 	"kgen/phase2"
 )
@@ -18,15 +16,7 @@ import (
 func (w *Workspace) Plans(ctx context.Context, dirs []string) []*phase1.Plan {
 	buildConfigs := phase2.NewBuilder(phase2.Options{Keyless: true}).Configs(ctx)
 	plans := make([]*phase1.Plan, len(dirs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, dir := range dirs {
-		group.Go(func() error {
-			plans[i] = w.plan(ctx, dir, buildConfigs)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	parallel.Each(dirs, func(i int, dir string) { plans[i] = w.plan(ctx, dir, buildConfigs) })
 	return plans
 }
 

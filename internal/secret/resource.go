@@ -1,0 +1,98 @@
+package secret
+
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/datamap"
+)
+
+// lastApplied is the annotation in which kubectl repeats a whole resource.
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// IsPayload reports whether the field at some steps, in a resource of some kind, is secret by its place.
+func IsPayload(kind string, steps []string) bool {
+	return kind == datamap.Secret && len(steps) > 0 && (datamap.IsField(steps[0]) || steps[len(steps)-1] == lastApplied)
+}
+
+// AddResource records the values of a Secret, and ignores any other resource.
+func (s *Set) AddResource(resource *yaml.RNode) {
+	if !resource.IsNilOrEmpty() && resource.GetKind() == datamap.Secret {
+		s.AddPayload(nil, resource.YNode())
+	}
+}
+
+// AddPayload records what is secret in a part of a Secret that lies at some steps.
+func (s *Set) AddPayload(steps []string, node *yaml.Node) {
+	isPayload := IsPayload(datamap.Secret, steps)
+	if node.Kind == yaml.ScalarNode && isPayload && steps[len(steps)-1] != lastApplied { // that repeats the names too
+		s.Add(node.Value)
+	}
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			s.AddPayload(append(steps, "-"), item)
+		}
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		key, item := node.Content[i], node.Content[i+1]
+		// An unquoted password such as {a: b} reads as a map, and one with a comma in braces as a further key.
+		isInValue := len(steps) > 1
+		isStray := node.Style&yaml.FlowStyle != 0 && item.Tag == yaml.NodeTagNull && item.Value == ""
+		if isPayload && (isInValue || isStray) {
+			EachValue(key, s.AddKey)
+		}
+		s.AddPayload(append(steps, key.Value), item)
+	}
+}
+
+// AddEnvKeys is for a Secret that env files made. It finds the lines of a value, such as a PEM
+// block, that became keys. They are left with no value, or with base64's padding for one.
+func (s *Set) AddEnvKeys(resource *yaml.RNode) {
+	if resource.GetKind() != datamap.Secret {
+		return
+	}
+	for _, field := range datamap.Fields {
+		entries := resource.Field(field)
+		for i := 0; entries != nil && i+1 < len(entries.Value.Content()); i += 2 {
+			key, text := entries.Value.Content()[i].Value, entries.Value.Content()[i+1].Value
+			if decoded, err := datamap.Decode(text); datamap.IsBase64(datamap.Secret, field) && err == nil {
+				text = decoded
+			}
+			if strings.Trim(text, `="'`) == "" {
+				s.AddKey(key)
+			}
+		}
+	}
+}
+
+// AddKey records a map's key that is really a part of some secret value.
+func (s *Set) AddKey(key string) {
+	s.Add(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.keys == nil {
+		s.keys = map[string]bool{}
+	}
+	s.keys[key] = true
+}
+
+// IsKeyOfAValue reports whether a map's key is really a part of some secret value.
+func (s *Set) IsKeyOfAValue(key string) bool {
+	s.runFinders()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.keys[key]
+}
+
+// EachValue visits the scalars below node, apart from keys.
+func EachValue(node *yaml.Node, visit func(string)) {
+	if node.Kind == yaml.ScalarNode {
+		visit(node.Value)
+	}
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode || i%2 == 1 {
+			EachValue(child, visit)
+		}
+	}
+}

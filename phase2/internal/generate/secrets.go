@@ -1,0 +1,91 @@
+package generate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/datamap"
+	"kgen/internal/files"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/internal/secret"
+	"kgen/internal/sops"
+	"kgen/internal/value"
+)
+
+// noteSecrets records the values of generated Secrets and, whatever their kind, every value that
+// the config's SOPS files do not show openly. It returns the latter.
+func noteSecrets(s *secret.Set, c *resolved.Config, generated []*yaml.RNode) (decrypted map[string]bool) {
+	open := openValues(c)
+	decrypted = map[string]bool{}
+	for _, node := range generated {
+		s.AddResource(node)
+		if c.Secrets() == nil && open == nil { // or the name may be made from one
+			s.AddOpen(node.GetName())
+		}
+		if id := layer.IDOf(node); open != nil && id.Key() != c.Key() {
+			secret.EachValue(node.YNode(), func(text string) {
+				if !open[text] && text != id.APIVersion && text != id.Kind && text != id.Name && text != id.Namespace {
+					decrypted[text] = true
+					if number, err := strconv.ParseFloat(text, 64); err == nil { // printing respells it
+						decrypted[string(value.JSON(number))] = true
+					}
+					s.Add(text)
+				}
+			})
+		}
+	}
+	return decrypted
+}
+
+// openValues returns what a config and its SOPS files show without a key, or nil if it has no such file.
+func openValues(c *resolved.Config) (open map[string]bool) {
+	for _, input := range c.Inputs {
+		file, err := input.Text()
+		if err != nil || !sops.HoldsCiphertext(file.Bytes) {
+			continue
+		}
+		if open == nil {
+			open = map[string]bool{}
+			value.EachScalar(c.Value, func(_ string, s value.Scalar) { open[s.Text()] = true })
+		}
+		for _, text := range sops.Plaintexts(file) {
+			open[text] = true
+		}
+	}
+	return open
+}
+
+// NoteSecretKeys records the keys of a generated resource that are really parts of a secret value:
+// the lines of one in an env file, or what was cut from one that the generator was given.
+func (g *Generator) NoteSecretKeys(secrets *secret.Set, generated *resource.Resource) {
+	if g.FromEnvFiles {
+		secrets.AddEnvKeys(&generated.RNode)
+	}
+	given := g.Secrets()
+	if given == nil {
+		return
+	}
+	for _, field := range datamap.Fields {
+		entries, _ := files.Child(generated.YNode(), field)
+		for i := 0; entries != nil && i < len(entries.Content); i += 2 {
+			key := entries.Content[i].Value
+			isInSecret := slices.ContainsFunc(given, func(text string) bool { return strings.Contains(text, key) })
+			if isInSecret && !g.wasGivenOpenly(key) {
+				secrets.AddKey(key)
+			}
+		}
+	}
+}
+
+// wasGivenOpenly reports whether some version of the config has had a text in a value that is no secret.
+func (g *Generator) wasGivenOpenly(text string) bool {
+	return slices.ContainsFunc(append(slices.Clone(g.Earlier), g.Value), func(version value.Map) bool {
+		return value.Any(version, func(s value.Scalar) bool { return !s.Secret && strings.Contains(s.Text(), text) })
+	})
+}
