@@ -13,22 +13,53 @@ import (
 // out means the one with that key's default, or else the first that agrees in the other keys.
 func pairUp(old, items []*yaml.Node, list schema.List) []*yaml.Node {
 	partners, taken := make([]*yaml.Node, len(items)), map[*yaml.Node]bool{}
+	byFirstKey := map[string][]*yaml.Node{}
+	for _, o := range old {
+		byFirstKey[firstKeyOf(o, list)] = append(byFirstKey[firstKeyOf(o, list)], o)
+	}
 	for _, fits := range []func(old, item *yaml.Node, list schema.List) bool{agreeOnAllKeys, agreeOnGivenKeys} {
 		for i, item := range items {
 			if partners[i] != nil {
 				continue
 			}
-			if j := slices.IndexFunc(old, func(o *yaml.Node) bool { return !taken[o] && fits(o, item, list) }); j >= 0 {
-				partners[i], taken[old[j]] = old[j], true
+			candidates := old
+			if len(list.Keys) > 0 && child(item, list.Keys[0]) != nil {
+				candidates = byFirstKey[firstKeyOf(item, list)]
+			}
+			if j := slices.IndexFunc(candidates, func(o *yaml.Node) bool { return !taken[o] && fits(o, item, list) }); j >= 0 {
+				partners[i] = candidates[j]
+				taken[candidates[j]] = true
 			}
 		}
 	}
 	return partners
 }
 
-// hasKey is true for any item of a set, which has no keys.
+func firstKeyOf(item *yaml.Node, list schema.List) string {
+	if len(list.Keys) == 0 {
+		return ""
+	}
+	return keyOf(item, list.Keys[0], list)
+}
+
+// hasKey is true for any item of a set, which has no keys. Under mergeKeys any one key will do.
+// Elsewhere an item needs the first that has no default, which is its patch merge key if there is one.
 func hasKey(item *yaml.Node, list schema.List) bool {
-	return len(list.Keys) == 0 || slices.ContainsFunc(list.Keys, func(key string) bool { return keyOf(item, key, list) != "" || child(item, key) != nil })
+	isGiven := func(key string) bool { return child(item, key) != nil }
+	if list.Optional {
+		return slices.ContainsFunc(list.Keys, isGiven)
+	}
+	needed := neededKey(list)
+	return needed == "" || isGiven(needed)
+}
+
+func neededKey(list schema.List) string {
+	for _, key := range list.Keys {
+		if list.Defaults[key] == "" {
+			return key
+		}
+	}
+	return ""
 }
 
 func agreeOnAllKeys(old, item *yaml.Node, list schema.List) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -18,7 +19,10 @@ import (
 	"kgen/internal/seeded"
 )
 
-var kubernetesTypes = map[string]any{"Pod": corev1.Pod{}, "Service": corev1.Service{}, "ServiceAccount": corev1.ServiceAccount{}}
+var kubernetesTypes = map[string]any{
+	"Pod": corev1.Pod{}, "Service": corev1.Service{}, "ServiceAccount": corev1.ServiceAccount{},
+	"PodDisruptionBudget": policyv1.PodDisruptionBudget{},
+}
 
 func mustJSON(t rapid.TB, v any) []byte {
 	text, err := json.Marshal(v)
@@ -38,6 +42,9 @@ func mustDecode(t rapid.TB, text []byte) (decoded Object) {
 // named returns fields as a whole resource.
 func named(kind string, fields Object) Object {
 	whole, metadata := Object{"apiVersion": "v1", "kind": kind}, Object{"name": "r"}
+	if kind == "PodDisruptionBudget" {
+		whole["apiVersion"] = "policy/v1"
+	}
 	maps.Copy(whole, fields)
 	given, _ := fields["metadata"].(Object)
 	maps.Copy(metadata, given)
@@ -45,18 +52,54 @@ func named(kind string, fields Object) Object {
 	return whole
 }
 
+// spelledOut returns a change as kubectl sends it: whatever sets a field also removes that field's rivals.
+func spelledOut(change any) any {
+	switch change := change.(type) {
+	case []any:
+		for _, item := range change {
+			spelledOut(item)
+		}
+	case Object:
+		for _, rivals := range [][]string{{"value", "valueFrom"}, {"secret", "configMap"}, {"exec", "httpGet"}} {
+			for i, key := range rivals {
+				if _, isMentioned := change[rivals[1-i]]; change[key] != nil && !isMentioned && change[retainKeys] == nil {
+					change[rivals[1-i]] = nil
+				}
+			}
+		}
+		for _, item := range change {
+			spelledOut(item)
+		}
+	}
+	return change
+}
+
+// withoutNulls drops the nulls that Kubernetes leaves in a new item, and reads as absent.
+func withoutNulls(v any) any {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			withoutNulls(item)
+		}
+	case Object:
+		maps.DeleteFunc(v, func(_ string, item any) bool { return withoutNulls(item) == nil })
+	}
+	return v
+}
+
 func agreeWithKubernetes(t rapid.TB, kind string, old, change Object) {
 	t.Helper()
 	oldText, changeText := mustJSON(t, named(kind, old)), mustJSON(t, named(kind, change))
-	want, err := strategicpatch.StrategicMergePatch(oldText, changeText, kubernetesTypes[kind])
-	if err != nil {
-		t.Fatalf("Kubernetes refuses %s: %v", changeText, err)
-	}
+	want, refusal := strategicpatch.StrategicMergePatch(oldText, mustJSON(t, spelledOut(mustDecode(t, changeText))), kubernetesTypes[kind])
 	r := &resource.Resource{RNode: *yaml.MustParse(string(oldText))}
-	if _, err := Into(r, &resource.Resource{RNode: *yaml.MustParse(string(changeText))}, schema.Sources{}); err != nil {
-		t.Fatalf("cannot merge %s into %s: %v", changeText, oldText, err)
+	_, err := Into(r, &resource.Resource{RNode: *yaml.MustParse(string(changeText))}, schema.Sources{})
+	if (err == nil) != (refusal == nil) {
+		t.Fatalf("old:    %s\nchange: %s\nKubernetes: %v\nkgen: %v", oldText, changeText, refusal, err)
 	}
-	if diff := cmp.Diff(mustDecode(t, want), mustDecode(t, mustJSON(t, &r.RNode))); diff != "" {
+	if err != nil {
+		return
+	}
+	if diff := cmp.Diff(withoutNulls(mustDecode(t, want)), any(mustDecode(t, mustJSON(t, &r.RNode)))); diff != "" {
 		t.Fatalf("old:    %s\nchange: %s\n(-Kubernetes +kgen):\n%s", oldText, changeText, diff)
 	}
 }
@@ -93,13 +136,17 @@ func TestIntoAgreesWithKubernetes(t *testing.T) {
 		"the patch merge key of several keys": {
 			"Pod", "spec: {topologySpreadConstraints: [{topologyKey: z, whenUnsatisfiable: A}]}", "spec: {topologySpreadConstraints: [{topologyKey: z, maxSkew: 2}]}",
 		},
-		"a number as the key":     {"Service", "spec: {ports: [{port: 1, protocol: UDP}, {port: 2}]}", "spec: {ports: [{port: 1, name: a}]}"},
-		"a list outside a spec":   {"ServiceAccount", "secrets: [{name: a}]", "secrets: [{name: b}]"},
-		"a set":                   {"Pod", finalizers, "metadata: {finalizers: [b, d]}"},
-		"a removal from a set":    {"Pod", finalizers, "metadata: {$deleteFromPrimitiveList/finalizers: [b]}"},
-		"the order of a set":      {"Pod", finalizers, "metadata: {$setElementOrder/finalizers: [c, b, a]}"},
-		"a removed label":         {"Pod", "metadata: {labels: {a: b, c: d}}", "metadata: {labels: {a: null}}"},
-		"a removed, absent label": {"Pod", "metadata: {labels: {a: b}}", "metadata: {labels: {c: null}}"},
+		"an item without its key":  {"Service", "spec: {ports: [{port: 1, name: a}]}", "spec: {ports: [{name: a, protocol: TCP}]}"},
+		"a deletion without a key": {"Service", "spec: {ports: [{port: 1, name: a}]}", "spec: {ports: [{name: a, protocol: TCP, $patch: delete}]}"},
+		"the strategy replace":     {"PodDisruptionBudget", "spec: {selector: {matchLabels: {a: b}}}", "spec: {selector: {matchLabels: {c: d}}}"},
+		"replaced metadata":        {"Pod", "metadata: {labels: {a: b}, annotations: {a: b}}", "metadata: {$patch: replace, labels: {c: d}}"},
+		"a number as the key":      {"Service", "spec: {ports: [{port: 1, protocol: UDP}, {port: 2}]}", "spec: {ports: [{port: 1, name: a}]}"},
+		"a list outside a spec":    {"ServiceAccount", "secrets: [{name: a}]", "secrets: [{name: b}]"},
+		"a set":                    {"Pod", finalizers, "metadata: {finalizers: [b, d]}"},
+		"a removal from a set":     {"Pod", finalizers, "metadata: {$deleteFromPrimitiveList/finalizers: [b]}"},
+		"the order of a set":       {"Pod", finalizers, "metadata: {$setElementOrder/finalizers: [c, b, a]}"},
+		"a removed label":          {"Pod", "metadata: {labels: {a: b, c: d}}", "metadata: {labels: {a: null}}"},
+		"a removed, absent label":  {"Pod", "metadata: {labels: {a: b}}", "metadata: {labels: {c: null}}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			agreeWithKubernetes(t, c.kind, mustDecode(t, []byte(c.old)), mustDecode(t, []byte(c.change)))
@@ -164,7 +211,17 @@ func drawSpec(t *rapid.T, old Object) Object {
 		maybe(t, container, "image", texts(old)...)
 		maybe(t, container, "args", []string{"x"}, []string{"y", "x"})
 		if rapid.Bool().Draw(t, "has env") {
-			drawItems(t, container, old, "env", func(variable, old Object) { maybe(t, variable, "value", texts(old)...) })
+			drawItems(t, container, old, "env", func(variable, old Object) {
+				maybe(t, variable, "value", texts(old)...)
+				if variable["value"] == nil {
+					maybe(t, variable, "valueFrom", Object{"fieldRef": Object{"fieldPath": "x"}})
+				}
+			})
+		}
+		maybe(t, container, "livenessProbe", Object{"exec": Object{"command": []string{"x"}}}, Object{"httpGet": Object{"port": 1}}, Object{"periodSeconds": 1})
+		maybe(t, container, "ports", []Object{{"containerPort": 1}}, []Object{{"containerPort": 2, "protocol": "TCP"}})
+		if old["ports"] != nil {
+			maybe(t, container, "ports", []Object{{"containerPort": 1, "name": "a"}}, []Object{{"protocol": "TCP", patchDirective: "delete"}})
 		}
 	})
 	drawItems(t, spec, old, "volumes", func(volume, old Object) {
@@ -180,6 +237,8 @@ func drawSpec(t *rapid.T, old Object) Object {
 func TestRandomMergesAgreeWithKubernetes(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		old := drawSpec(t, nil)
-		agreeWithKubernetes(t, "Pod", Object{"spec": old}, Object{"spec": drawSpec(t, old)})
+		change := Object{"spec": drawSpec(t, old)}
+		maybe(t, change, "metadata", Object{"labels": Object{"c": "d"}}, Object{patchDirective: "replace", "labels": Object{"c": "d"}})
+		agreeWithKubernetes(t, "Pod", Object{"metadata": Object{"labels": Object{"a": "b"}}, "spec": old}, change)
 	})
 }

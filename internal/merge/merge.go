@@ -37,12 +37,15 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 		if ours[len(ours)-1].Kind != yaml.MappingNode || theirs[len(theirs)-1].Kind != yaml.MappingNode {
 			return nil, errors.New(strings.Join(path, ".") + " must be a map")
 		}
+		if discards(patch, path) {
+			ours[len(ours)-1].Content = nil
+		}
 	}
 	patch.SetGvk(r.GetGvk())
 	if err := errors.Join(patch.SetName(r.GetName()), patch.SetNamespace(r.GetNamespace())); err != nil {
 		return nil, err
 	}
-	var s strategic
+	s := strategic{apiVersion: r.GetApiVersion(), kind: r.GetKind()}
 	result, err := s.node(nil, merged.YNode(), patch.Copy().YNode(), lists.For(r.GetApiVersion(), r.GetKind()))
 	if err != nil {
 		return nil, err
@@ -60,6 +63,16 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 	}
 	r.RNode = merged.RNode
 	return s.losses, nil
+}
+
+// discards reports whether a directive of the map around a field does away with its old value.
+func discards(change *resource.Resource, path []string) bool {
+	holder := change.YNode()
+	for _, key := range path[:len(path)-1] {
+		holder = child(holder, key)
+	}
+	kept := child(holder, retainKeys)
+	return textOf(holder, patchDirective) == "replace" || kept != nil && !hasScalar(kept, path[len(path)-1])
 }
 
 // IntoNothing makes a change that finds no resource into one, or reports that it deletes it. A custom
@@ -145,6 +158,8 @@ func mergeStrings(into, from *yaml.Node, rivals []*yaml.Node) {
 		exists := slices.ContainsFunc(rivals, func(rival *yaml.Node) bool { return child(rival, key.Value) != nil })
 		if isDirective(key.Value) || isNull(item) && item.Value != "" && exists {
 			item = nil
+		} else if isNull(item) {
+			item = yaml.NewStringRNode("").YNode()
 		}
 		setChild(into, key, item)
 	}

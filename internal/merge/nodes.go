@@ -18,6 +18,13 @@ func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
+func keysOf(node *yaml.Node) (keys []string) {
+	for key := range pairs(node) {
+		keys = append(keys, key.Value)
+	}
+	return keys
+}
+
 func child(node *yaml.Node, name string) *yaml.Node {
 	for key, item := range pairs(node) {
 		if key.Value == name {

@@ -29,6 +29,8 @@ type strategic struct {
 	// keepsUnusedNulls lets a null that removes nothing stay.
 	keepsUnusedNulls bool
 
+	apiVersion, kind string // of a resource
+
 	losses []Loss
 	nulled bool // a null has removed something
 }
@@ -76,11 +78,17 @@ func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape sc
 	default:
 		return nil, unknownDirective(at, change)
 	}
+	if shape.IsReplacedWhole() {
+		old.Content = nil
+	}
 	if !s.inConfig && (isPodSpec(old) || isPodSpec(change)) {
 		shape = shape.AsPodSpec()
 	}
 	if kept := child(change, retainKeys); kept != nil {
 		keepKeys(old, func(key string) bool { return hasScalar(kept, key) })
+	}
+	if !s.inConfig {
+		s.dropRivals(at, old, change, shape)
 	}
 	formerOrder := map[string][]*yaml.Node{}
 	for key := range pairs(change) {
@@ -164,7 +172,11 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 		return slices.ContainsFunc(items, func(item *yaml.Node) bool { return isDeletion(item) && agreeOnGivenKeys(other, item, keys) })
 	})
 	for _, item := range items {
-		if s.inConfig && isDeletion(item) && !hasKey(item, keys) {
+		switch {
+		case item.Kind != yaml.MappingNode || hasKey(item, keys):
+		case !keys.Optional:
+			return fmt.Errorf("an item of %s has no %s, by which that list is merged", at, neededKey(keys))
+		case s.inConfig && isDeletion(item):
 			cause := fmt.Sprintf("cannot delete an item of %s: it has no %s", at, strings.Join(keys.Keys, " or "))
 			return &refusal{item, cause, "give it a key that mergeKeys names for this list"}
 		}
@@ -180,16 +192,15 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 			continue
 		}
 		if partners[i] == nil && !hasKey(item, keys) {
-			if !keys.Optional {
-				return fmt.Errorf("an item of %s has no %s, by which that list is merged", at, strings.Join(keys.Keys, " or "))
-			}
 			s.noteTwin(at, former, item, keys)
 		}
 		partner := partners[i]
-		first := slices.IndexFunc(named, func(other *yaml.Node) bool { return agreeOnAllKeys(other, item, keys) })
-		isRepeat := partner == nil && first >= 0 && len(old.Content) > 0 // a new list is taken as it is written
-		if isRepeat {
-			partner = named[first]
+		isRepeat := false
+		if partner == nil && len(old.Content) > 0 { // a new list is taken as it is written
+			first := slices.IndexFunc(named, func(other *yaml.Node) bool { return agreeOnAllKeys(other, item, keys) })
+			if isRepeat = first >= 0; isRepeat {
+				partner = named[first]
+			}
 		}
 		merged, err := s.item(append(at, "*"), partner, item, shape)
 		if err != nil {

@@ -3,6 +3,8 @@ package merge
 import (
 	"slices"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"kgen/internal/jsonptr"
 	"kgen/internal/schema"
 )
@@ -42,9 +44,8 @@ func rivalArms(f *field, shape schema.Shape) []string {
 		}
 	}
 	unions := exclusiveFields
-	if shape.IsUnion() { // such as a volume: a name, and one of many sources
-		sources := slices.DeleteFunc(jsonptr.Keys(earlier, later), func(key string) bool { return key == "name" || key == "type" })
-		unions = [][]string{sources}
+	if shape.IsUnion() {
+		unions = [][]string{sourcesIn(jsonptr.Keys(earlier, later))}
 	}
 	for _, union := range unions {
 		ours, theirs := armsOf(earlier, union), armsOf(later, union)
@@ -57,4 +58,43 @@ func rivalArms(f *field, shape schema.Shape) []string {
 
 func armsOf(fields Object, union []string) []string {
 	return slices.DeleteFunc(slices.Clone(union), func(key string) bool { return fields[key] == nil })
+}
+
+// dropRivals takes out of old what cannot stand beside a field that the change sets. A custom
+// resource's own fields may have the same names and exclude nothing, so they stay.
+func (s *strategic) dropRivals(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) {
+	sets := func(key string) bool {
+		item := child(change, key)
+		return item != nil && !isNull(item) && textOf(item, patchDirective) != "delete"
+	}
+	isKubernetesOwn := func() bool { return shape.IsUnion() || schema.IsKubernetesType(s.apiVersion, s.kind, at) }
+	unions := exclusiveFields
+	if shape.IsUnion() {
+		unions = [][]string{sourcesIn(slices.Concat(keysOf(old), keysOf(change)))}
+	}
+	for _, union := range unions {
+		if !slices.ContainsFunc(union, sets) {
+			continue
+		}
+		isRival := func(key string) bool { return slices.Contains(union, key) && child(change, key) == nil }
+		if slices.ContainsFunc(keysOf(old), isRival) && isKubernetesOwn() {
+			keepKeys(old, func(key string) bool { return !isRival(key) })
+			s.nulled = true
+		}
+	}
+	for field, needed := range typedFields {
+		oldType := child(old, "type")
+		switch {
+		case sets("type") && textOf(change, "type") != needed && !sets(field) && child(old, field) != nil && isKubernetesOwn():
+			keepKeys(old, func(key string) bool { return key != field })
+			s.nulled = true
+		case sets(field) && !sets("type") && oldType != nil && oldType.Value != needed && child(old, field) == nil && isKubernetesOwn():
+			oldType.Value = needed
+		}
+	}
+}
+
+// sourcesIn returns the arms among the keys of a union such as a volume: a name, and one of many sources.
+func sourcesIn(keys []string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "name" || key == "type" || isDirective(key) })
 }

@@ -28,24 +28,35 @@ var usualFields = map[string]string{
 	"metadata":       "meta.v1.ObjectMeta",
 	"containers":     table.ListPrefix + "core.v1.Container",
 	"initContainers": table.ListPrefix + "core.v1.Container",
+	"seccompProfile": "core.v1.SeccompProfile",
 	"matchLabels":    table.MapPrefix + table.Text,
 	"nodeSelector":   table.MapPrefix + table.Text,
 }
 
 // ScalarAt looks up a field of some kind. Any step goes to the items of a list.
 func ScalarAt(apiVersion, kind string, steps []string) Scalar {
-	known := scalarTypes()
-	typeName := known.nameOf[table.Kind{APIVersion: apiVersion, Kind: kind}]
-	for _, step := range steps {
-		typeName = known.below(typeName, step)
-	}
-	switch typeName {
+	switch typeAt(apiVersion, kind, steps) {
 	case table.Text, table.ListPrefix + table.Scalar: // the latter is bytes, in base64
 		return OnlyText
 	case table.NumberOrBoolean:
 		return NeverText
 	}
 	return AnyScalar
+}
+
+// IsKubernetesType reports whether a map of some kind has a type of Kubernetes' own, as a container
+// has also in a custom resource.
+func IsKubernetesType(apiVersion, kind string, steps []string) bool {
+	return scalarTypes().byName[typeAt(apiVersion, kind, steps)].Fields != nil
+}
+
+func typeAt(apiVersion, kind string, steps []string) string {
+	known := scalarTypes()
+	typeName := known.nameOf[table.Kind{APIVersion: apiVersion, Kind: kind}]
+	for _, step := range steps {
+		typeName = known.below(typeName, step)
+	}
+	return typeName
 }
 
 // below returns the type to which a step leads from another, or "".

@@ -70,6 +70,14 @@ func (s Shape) IsUnion() bool {
 	return slices.ContainsFunc(s.places, place.isUnion)
 }
 
+// IsReplacedWhole reports whether this map of Kubernetes' has the patch strategy replace.
+func (s Shape) IsReplacedWhole() bool {
+	return slices.ContainsFunc(s.places, func(p place) bool {
+		own, isKubernetes := p.(tablePlace)
+		return isKubernetes && own.markers().has("replace")
+	})
+}
+
 // defaults asks every source, since the one that names the keys may not know their defaults.
 func (s Shape) defaults(keys []string) map[string]string {
 	var defaults map[string]string

@@ -8,7 +8,7 @@ import (
 	"kgen/internal/schema/internal/table"
 )
 
-//go:generate go run ./internal/k8stable -version v0.37.2 -lists kubernetes.txt -scalars scalars.txt
+//go:generate go run ./internal/k8stable -version v0.37.2 -lists kubernetes.txt -scalars scalars.txt -kinds kubernetes-kinds.txt
 
 var (
 	//go:embed kustomize.txt
@@ -17,6 +17,8 @@ var (
 	kustomizeKinds string
 	//go:embed kubernetes.txt
 	kubernetesText string
+	//go:embed kubernetes-kinds.txt
+	kubernetesKinds string
 
 	kustomizeTypes  = sync.OnceValue(func() *types { return loadTypes(kustomizeText) })
 	kubernetesTypes = sync.OnceValue(func() *types { return loadTypes(kubernetesText) })
@@ -42,17 +44,35 @@ func loadTypes(text string) *types {
 	return &types{byName, nameOf}
 }
 
-// IsKubernetesKind reports whether kustomize knows a kind as one of Kubernetes' own. It needs no hold.
-func IsKubernetesKind(apiVersion, kind string) bool {
-	return scopedKinds()[table.Kind{APIVersion: apiVersion, Kind: kind}]
+// IsKnownToKustomize reports whether kustomize knows a kind as one of Kubernetes' own. It needs no hold.
+func IsKnownToKustomize(apiVersion, kind string) bool {
+	_, known := olderKinds()[table.Kind{APIVersion: apiVersion, Kind: kind}]
+	return known
 }
 
-var scopedKinds = sync.OnceValue(func() map[table.Kind]bool {
-	kinds := map[table.Kind]bool{}
-	for line := range strings.Lines(kustomizeKinds) {
+// IsKubernetesKind is also true of the kinds that are newer than kustomize's schema.
+func IsKubernetesKind(apiVersion, kind string) bool {
+	_, isCurrent := currentKinds()[table.Kind{APIVersion: apiVersion, Kind: kind}]
+	return isCurrent || IsKnownToKustomize(apiVersion, kind)
+}
+
+// IsClusterScoped reports whether a kind of current Kubernetes has no namespaces.
+func IsClusterScoped(apiVersion, kind string) bool {
+	return currentKinds()[table.Kind{APIVersion: apiVersion, Kind: kind}] == table.ClusterScope
+}
+
+var (
+	olderKinds   = sync.OnceValue(func() map[table.Kind]string { return loadKinds(kustomizeKinds) })
+	currentKinds = sync.OnceValue(func() map[table.Kind]string { return loadKinds(kubernetesKinds) })
+)
+
+// loadKinds returns each kind with what else its line says.
+func loadKinds(text string) map[table.Kind]string {
+	kinds := map[table.Kind]string{}
+	for line := range strings.Lines(text) {
 		if words := strings.Fields(line); len(words) > 1 && words[0] != "#" {
-			kinds[table.Kind{APIVersion: words[0], Kind: words[1]}] = true
+			kinds[table.Kind{APIVersion: words[0], Kind: words[1]}] = strings.Join(words[2:], " ")
 		}
 	}
 	return kinds
-})
+}

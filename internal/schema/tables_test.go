@@ -109,8 +109,8 @@ func TestScopesNeedNoSchema(t *testing.T) {
 	}
 	checkGenerated(t, "kustomize-kinds.txt", kustomizeKinds, with)
 	for _, kind := range kinds {
-		if _, want := openapi.IsNamespaceScoped(kind); !*update && IsKubernetesKind(kind.APIVersion, kind.Kind) != want {
-			t.Errorf("IsKubernetesKind(%v) is not %t", kind, want)
+		if _, want := openapi.IsNamespaceScoped(kind); !*update && IsKnownToKustomize(kind.APIVersion, kind.Kind) != want {
+			t.Errorf("IsKnownToKustomize(%v) is not %t", kind, want)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func isMissed(r *trace.Resource, chart *resolved.Config, setter *resolved.Visit)
 func (b *build) isNamespaced(r *trace.Resource) bool {
 	id := r.ID()
 	if schema.IsKubernetesKind(id.APIVersion, id.Kind) {
-		return !r.ClusterScoped
+		return !r.ClusterScoped && !schema.IsClusterScoped(id.APIVersion, id.Kind)
 	}
 	for _, crd := range b.Resources {
 		if spec := crd.Value["spec"]; crd.ID().Kind == "CustomResourceDefinition" && value.Text(spec, "names", "kind") == id.Kind && value.Text(spec, "group") == id.Gvk().Group {

@@ -17,13 +17,14 @@ func main() {
 	version := flag.String("version", "", "the version of k8s.io/api")
 	lists := flag.String("lists", "", "the file for the table of lists")
 	scalars := flag.String("scalars", "", "the file for the table of types")
+	kinds := flag.String("kinds", "", "the file for the list of kinds")
 	flag.Parse()
-	if err := run(*version, *lists, *scalars); err != nil {
+	if err := run(*version, *lists, *scalars, *kinds); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(version, lists, scalars string) error {
+func run(version, lists, scalars, kinds string) error {
 	api, err := download("k8s.io/api@" + version)
 	if err != nil {
 		return err
@@ -49,6 +50,7 @@ func run(version, lists, scalars string) error {
 	return errors.Join(
 		os.WriteFile(lists, []byte(header+prune(all).Format()), 0o644),
 		os.WriteFile(scalars, []byte(header+typesOnly(all).Format()), 0o644),
+		os.WriteFile(kinds, []byte(header+declared.kindList()), 0o644),
 	)
 }
 

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kgen/internal/schema/internal/table"
@@ -15,9 +16,10 @@ import (
 type declarations map[string]declaration
 
 type declaration struct {
-	expr  ast.Expr
-	scope scope
-	kinds []table.Kind
+	expr          ast.Expr
+	scope         scope
+	kinds         []table.Kind
+	clusterScoped bool
 }
 
 // scope is what the names in one file refer to.
@@ -82,9 +84,14 @@ func (d declarations) addTypes(file *ast.File, pkg string) {
 		}
 		names.imports[name] = packageName(importPath)
 	}
+	comments := file.Comments
 	ast.Inspect(file, func(node ast.Node) bool {
 		if spec, ok := node.(*ast.TypeSpec); ok {
-			d[pkg+"."+spec.Name.Name] = declaration{expr: spec.Type, scope: names}
+			declared := declaration{expr: spec.Type, scope: names}
+			for ; len(comments) > 0 && comments[0].Pos() < spec.Pos(); comments = comments[1:] { // the marker stands apart from the type's own comment
+				declared.clusterScoped = declared.clusterScoped || strings.Contains(comments[0].Text(), "+genclient:nonNamespaced")
+			}
+			d[pkg+"."+spec.Name.Name] = declared
 		}
 		_, inFunction := node.(*ast.FuncDecl)
 		return !inFunction
@@ -120,4 +127,22 @@ func literalTypes(function *ast.FuncDecl) []string {
 		}
 	}
 	return names
+}
+
+// kindList has a line for each kind of resource.
+func (d declarations) kindList() string {
+	var lines []string
+	for _, declared := range d {
+		for _, kind := range declared.kinds {
+			line := kind.APIVersion + " " + kind.Kind
+			if declared.clusterScoped {
+				line += " " + table.ClusterScope
+			}
+			if !strings.HasSuffix(kind.Kind, "List") && !strings.HasSuffix(kind.Kind, "Options") {
+				lines = append(lines, line+"\n")
+			}
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "")
 }

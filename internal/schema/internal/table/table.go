@@ -29,6 +29,9 @@ const (
 	NumberOrBoolean = "number"
 )
 
+// ClusterScope follows, in a list of kinds, one that has no namespaces.
+const ClusterScope = "cluster"
+
 // Table holds types by name.
 type Table map[string]Type
 
