@@ -61,7 +61,7 @@ func listChanges(old, want *node) []change {
 
 // editable reports whether old can become want entry by entry, rather than be written anew.
 func editable(old, want *node) bool {
-	if old.kind != want.kind || len(old.written) == 0 || len(want.fields) == 0 {
+	if old.kind != want.kind || old.tag != want.tag || len(old.written) == 0 || len(want.fields) == 0 {
 		return false
 	}
 	return old.kind == mapKind || slices.ContainsFunc(listChanges(old, want), func(c change) bool {

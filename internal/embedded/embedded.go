@@ -6,6 +6,7 @@
 package embedded
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -80,6 +81,10 @@ func Merge(name, lower, upper string) (string, error) {
 	if changes.root == nil || changes.root.kind == nullKind {
 		return lower, nil
 	}
+	if file.root != nil && file.root.isCollection() && !changes.root.isCollection() {
+		line := 1 + strings.Count(changes.text[:changes.root.start], "\n")
+		return "", &SyntaxError{Upper: true, Line: line, Reason: "it is one single value, which would replace the whole earlier file; is a space missing after a colon?"}
+	}
 	merged := merge(file.root, changes.root)
 	if sameSpelling(file.root, merged) {
 		return lower, nil
@@ -96,22 +101,26 @@ func merge(lower, upper *node) *node {
 		return upper
 	}
 	merged := upper.withFields(nil)
+	var earlier map[string]*node
 	if lower != nil && lower.kind == mapKind {
+		earlier = lower.byKey()
 		merged = lower.withFields(nil)
+		merged.tag = cmp.Or(upper.tag, lower.tag)
 		changes := upper.byKey()
 		for _, f := range lower.fields {
-			if change := changes[f.key]; change != nil {
-				if change.kind == nullKind {
-					continue
-				}
+			switch change := changes[f.key]; {
+			case change == nil, change.blank && f.value.kind == nullKind:
+			case change.kind == nullKind:
+				continue
+			default:
 				f.value = merge(f.value, change)
 			}
 			merged.fields = append(merged.fields, f)
 		}
 	}
-	present := merged.byKey()
 	for _, f := range upper.fields {
-		if present[f.key] == nil && f.value.kind != nullKind {
+		// A blank key that has nothing to remove means something by being there.
+		if earlier[f.key] == nil && (f.value.kind != nullKind || f.value.blank) {
 			f.value = merge(nil, f.value)
 			merged.fields = append(merged.fields, f)
 		}

@@ -10,11 +10,14 @@ import (
 var (
 	envLead      = regexp.MustCompile(`^(?:export[ \t]+)?([^\s=#'"]+)(?:[ \t]*(=)|[ \t\r]*$)`)
 	envComment   = regexp.MustCompile(`[ \t]+#|[ \t\r]*$`)
-	envUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r")
-	envEscaper   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+	envUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, "$", `\n`, "\n", `\r`, "\r")
+	envEscaper   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`)
 )
 
 func parseEnv(text string) (*node, *SyntaxError) {
+	if nul := strings.IndexByte(text, 0); nul >= 0 {
+		return nil, errorAt(text, nul, "it has NUL bytes, as UTF-16 does; save it as UTF-8")
+	}
 	return readLines(text, "#", func(start int) (field, int, *SyntaxError) {
 		lead := envLead.FindStringSubmatch(text[start:lineEnd(text, start)])
 		if lead == nil {
@@ -38,6 +41,9 @@ func envValue(text string, offset int) *node {
 			return nil
 		}
 	}
+	if strings.HasPrefix(text[n.start:], "`") { // Node's dotenv takes it for a quote, and sh too reads on to the next
+		searchFrom = max(closingQuote(text, n.start)+1, offset)
+	}
 	n.end = searchFrom + envComment.FindStringIndex(text[searchFrom:lineEnd(text, searchFrom)])[0]
 	n.start = min(n.start, n.end)
 	n.raw = text[n.start:n.end]
@@ -56,6 +62,10 @@ func writeEnv(text string, old, want *node) ([]string, error) {
 	if len(old.written) > 0 && strings.HasPrefix(old.written[0].lead, "export ") {
 		export = "export "
 	}
+	changes, err := inOrderOfUse(text, old, want)
+	if err != nil {
+		return nil, err
+	}
 	return lineSyntax{
 		lead:  func(key string) string { return export + key + "=" },
 		value: quoteEnv,
@@ -68,15 +78,15 @@ func writeEnv(text string, old, want *node) ([]string, error) {
 			}
 			return lead + value
 		},
-	}.write(text, old, want), nil
+	}.write(text, old, changes), nil
 }
 
 // quoteEnv adds quotes only where it must, since some readers take them as part of the value.
 func quoteEnv(text string) string {
 	switch {
-	case !strings.ContainsAny(text, whitespace+"#'\"\\`;&|<>()"):
+	case !strings.ContainsAny(text, whitespace+"#'\"\\`;&|<>()$"):
 		return text
-	case strings.ContainsAny(text, "\"\\`") && !strings.ContainsAny(text, "'\r\n"):
+	case strings.ContainsAny(text, "\"\\`$") && !strings.ContainsAny(text, "'\r\n"):
 		return "'" + text + "'"
 	}
 	return `"` + envEscaper.Replace(text) + `"`

@@ -50,11 +50,11 @@ func (s lineSyntax) spell(n *node) string {
 }
 
 // write changes every copy of a key, since readers differ in which one they take.
-func (s lineSyntax) write(original string, old, want *node) []string {
+func (s lineSyntax) write(original string, old *node, changes []change) []string {
 	text := terminated(original)
 	var out, added strings.Builder
 	offset, before := 0, old.byKey()
-	for _, c := range changesOf(old, want) {
+	for _, c := range changes {
 		if c.isNew() {
 			lead := c.want.lead
 			if lead == "" {
@@ -64,6 +64,12 @@ func (s lineSyntax) write(original string, old, want *node) []string {
 			continue
 		}
 		f := old.written[c.old]
+		if added.Len() > 0 { // these go above the entry, and above its comments
+			top := f.start - len(f.comments)
+			out.WriteString(between(text, offset, top) + added.String())
+			offset = max(offset, top)
+			added.Reset()
+		}
 		if sameSpelling(before[f.key], c.want.value) {
 			continue
 		}

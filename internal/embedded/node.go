@@ -27,6 +27,8 @@ type node struct {
 	kind   kind
 	text   string  // a scalar's value; a number's is in JSON's spelling
 	raw    string  // a scalar as its file spells it, or "" if it comes from no file
+	tag    string  // a YAML map's or list's, such as !Or
+	blank  bool    // a YAML null that is not spelt out
 	fields []field // a map's entries or a list's items
 
 	replaces *node // the parsed node whose place this one takes
@@ -104,7 +106,7 @@ func equal(a, b *node, alike func(a, b *node) bool) bool {
 	switch {
 	case a == b:
 		return true
-	case a == nil || b == nil || a.kind != b.kind || len(a.fields) != len(b.fields):
+	case a == nil || b == nil || a.kind != b.kind || a.tag != b.tag || len(a.fields) != len(b.fields):
 		return false
 	case a.kind == listKind:
 		return slices.EqualFunc(a.fields, b.fields, func(x, y field) bool { return equal(x.value, y.value, alike) })

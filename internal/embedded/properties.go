@@ -19,6 +19,36 @@ var (
 )
 
 func parseProperties(text string) (*node, *SyntaxError) {
+	root, problem := readProperties(text)
+	if problem != nil {
+		return nil, problem
+	}
+	for i := 1; i < len(root.written); i++ {
+		start := lineEnd(text, root.written[i-1].value.end) + 1
+		if offset, found := documentBreak(between(text, start, root.written[i].start)); found {
+			return nil, errorAt(text, start+offset, "Spring starts a second document here; only a file with one can be changed by key")
+		}
+	}
+	return root, nil
+}
+
+// documentBreak finds, in the lines between two entries, one at which Spring splits the file. Next to
+// another comment of its kind, it is only a comment.
+func documentBreak(gap string) (offset int, found bool) {
+	lines := strings.SplitAfter(gap, "\n")
+	for i, line := range lines {
+		if mark := strings.TrimRight(line, whitespace); mark == "#---" || mark == "!---" {
+			isComment := func(j int) bool { return j >= 0 && j < len(lines) && strings.HasPrefix(lines[j], mark[:1]) }
+			if !isComment(i-1) && !isComment(i+1) {
+				return offset, true
+			}
+		}
+		offset += len(line)
+	}
+	return 0, false
+}
+
+func readProperties(text string) (*node, *SyntaxError) {
 	return readLines(text, "#!", func(start int) (field, int, *SyntaxError) {
 		end := lineEnd(text, start)
 		for end+1 < len(text) && continues(text[start:end]) {
@@ -89,7 +119,7 @@ func writeProperties(text string, old, want *node) ([]string, error) {
 			}
 			return lead + value
 		},
-	}.write(text, old, want), nil
+	}.write(text, old, changesOf(old, want)), nil
 }
 
 // escapeProperty writes only ASCII, which reads the same as Latin-1 and as UTF-8.

@@ -78,6 +78,9 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*node, *SyntaxError) {
 		n.start, n.end = start, r.places.scalarEnd(y, start)
 	} else {
 		n = &node{kind: listKind, start: start, inline: y.Style&yaml.FlowStyle != 0}
+		if y.Style&yaml.TaggedStyle != 0 {
+			n.tag = y.Tag
+		}
 		read := r.items
 		if y.Kind == yaml.MappingNode {
 			n.kind, read = mapKind, r.entries
@@ -116,7 +119,7 @@ func yamlScalar(y *yaml.Node) *node {
 	n := &node{kind: otherKind, text: y.Value}
 	switch y.ShortTag() {
 	case yaml.NodeTagNull:
-		return &node{kind: nullKind}
+		return &node{kind: nullKind, blank: y.Value == "" && y.Style == 0}
 	case yaml.NodeTagString, yaml.MergeTag:
 		n.kind = stringKind
 		if y.Style == 0 && isHugeNumber(y.Value) {

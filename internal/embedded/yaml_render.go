@@ -50,8 +50,14 @@ func (s yamlStyle) encode(y *yaml.Node) string {
 		encoder.DefaultSeqIndent()
 	}
 	_ = encoder.Encode(y)
-	return strings.TrimSuffix(out.String(), "\n")
+	return strings.TrimSuffix(strings.ReplaceAll(out.String(), colonStandIn, ":"), "\n")
 }
+
+// Within brackets the encoder quotes whatever has a colon, which would make a time a string.
+const (
+	timestampTag = "!!timestamp"
+	colonStandIn = "kgen-colon-in-a-time"
+)
 
 // entry returns f as an entry of a block of the kind given.
 func (s yamlStyle) entry(parent kind, f field) string {
@@ -77,11 +83,18 @@ func (s yamlStyle) node(n *node, inline bool) *yaml.Node {
 	case n.kind == stringKind:
 		y = s.quoted(yamlString(n.text), inline)
 	}
-	if n.kind == nullKind && y.Value == "" {
+	if n.kind == nullKind && y.Value == "" && (inline || !n.blank) {
 		y.Value = "null"
+	}
+	if inline && source != nil && source.Style == 0 && source.ShortTag() == timestampTag {
+		y.Value = strings.ReplaceAll(y.Value, ":", colonStandIn)
 	}
 	if !n.isCollection() {
 		return y
+	}
+	if n.tag != "" {
+		y.Tag = n.tag
+		y.Style |= yaml.TaggedStyle
 	}
 	y.Kind = yaml.SequenceNode
 	if n.kind == mapKind {

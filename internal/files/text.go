@@ -68,10 +68,11 @@ func (t Text) Documents() ([]Document, error) {
 			return nil, err
 		}
 		content, into := part.Bytes, &docs
-		if len(parts) > 1 && isList(content) {
-			// kustomize expands a List after the file's other documents, and in another way
-			// than when the List is alone.
-			content, into = slices.Concat(content, []byte("\n---\n")), &listed
+		if len(parts) > 1 && bytes.Contains(content, []byte("List")) {
+			if isList(content) { // kustomize expands it after the file's other documents
+				into = &listed
+			}
+			content = slices.Concat(content, []byte("\n---\n")) // a list that is alone is read in another way
 		}
 		nodes, err := part.parse(content)
 		if err != nil {
@@ -94,9 +95,6 @@ func (t Text) Nodes() (nodes []*yaml.RNode, err error) {
 }
 
 func isList(content []byte) bool {
-	if !bytes.Contains(content, []byte("List")) {
-		return false
-	}
 	node, err := yaml.Parse(string(content))
 	return err == nil && node.YNode().Kind == yaml.MappingNode &&
 		strings.HasSuffix(node.GetKind(), "List") && node.Field("items") != nil

@@ -17,6 +17,8 @@ type expansion struct {
 	plain   []Op
 	applied int // how many of those doc has been through
 	carried *fileValue
+	// editing is a file whose changes are not in doc yet. So a run of operations parses and prints it once.
+	editing *openFile
 }
 
 // planner returns the plain operations that do op at path, which has no stars left, in v.
@@ -27,6 +29,7 @@ func (e *expansion) expand(op Op) error {
 	if err != nil {
 		return err
 	}
+	path = path.inItsDataMap(e.doc)
 	if op.Value == nil && slices.Contains([]string{"add", "replace", "test"}, op.Op) {
 		if !e.Lax {
 			return fmt.Errorf("cannot %s %s: the operation has no value", op.Op, op.Path)
@@ -70,7 +73,7 @@ func (e *expansion) forEach(op Op, path Pointer, plan planner) error {
 }
 
 func (e *expansion) doAt(op Op, path Pointer, plan planner) error {
-	v, err := path.open(e.doc)
+	v, err := e.open(path)
 	if err != nil {
 		return err
 	}
@@ -85,15 +88,53 @@ func (e *expansion) doAt(op Op, path Pointer, plan planner) error {
 }
 
 func (e *expansion) commit(v *view, ops []Op) error {
-	ops, err := v.outerOps(ops, e.carried)
-	if err != nil {
-		return err
+	if len(ops) > 0 && len(v.files) > 0 {
+		e.editing = &v.files[0]
+		return v.editFiles(ops, e.carried)
 	}
 	e.plain = append(e.plain, ops...)
-	if len(v.files) > 0 || v.sealed { // the next item of a * may lie in the same string
+	if v.sealed { // the next item of a * may lie in the same string
 		return e.catchUp()
 	}
 	return nil
+}
+
+// open is Pointer.open, which goes on with the file that is being edited if the path leads into that.
+func (e *expansion) open(path Pointer) (*view, error) {
+	if e.leadsIntoEditedFile(path) {
+		return path.openOn(&view{doc: withValueAt(e.doc, e.editing.at, e.editing.Decoded()), files: []openFile{*e.editing}})
+	}
+	if err := e.closeFile(); err != nil {
+		return nil, err
+	}
+	return path.open(e.doc)
+}
+
+func (e *expansion) leadsIntoEditedFile(path Pointer) bool {
+	if e.editing == nil {
+		return false
+	}
+	found, _, _ := path.follow(e.doc)
+	return len(path) > len(found) && slices.Equal(found, e.editing.at)
+}
+
+// staysInFile reports whether an operation needs nothing but the file that is being edited.
+func (e *expansion) staysInFile(next Op) bool {
+	path, err := Parse(next.Path)
+	return err == nil && next.From == "" && next.Op != "copy" && !slices.Contains(path, star) && e.leadsIntoEditedFile(path)
+}
+
+// closeFile puts the text of the file that is being edited into the document.
+func (e *expansion) closeFile() error {
+	if e.editing == nil {
+		return nil
+	}
+	replacement, err := e.editing.replacement()
+	if e.editing = nil; err != nil {
+		return err
+	}
+	e.plain = append(e.plain, replacement)
+	return e.catchUp()
 }
 
 // catchUp applies the operations that are planned. Those for the items of a * go together.

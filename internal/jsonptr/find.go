@@ -65,6 +65,7 @@ func (b branch) atStar() ([]any, bool) {
 
 // branches returns at least one branch: a * on an empty list gives one that stops there.
 func (p Pointer) branches(doc any) ([]branch, error) {
+	p = p.inItsDataMap(doc)
 	v, err := p.open(doc)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package jsonptr
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 	if err != nil {
 		return err
 	}
+	from = from.inItsDataMap(e.doc)
 	source, err := from.open(e.doc)
 	if err != nil {
 		return err
@@ -40,8 +42,10 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 		}
 		e.carried = &fileValue{op.Value, value}
 	}
+	start := len(e.plain)
 	if op.Op == "move" {
 		if slices.Equal(from, path) {
+			e.carried = nil
 			return nil
 		}
 		if err := e.takeOut(source, op, from, path); err != nil {
@@ -52,12 +56,16 @@ func (e *expansion) moveOrCopy(op Op, path Pointer) error {
 	if err := e.forEach(op, path, e.add); err != nil {
 		return err
 	}
+	if err := e.closeFile(); err != nil {
+		return err
+	}
+	e.carried = nil
 	added := e.plain[removals:]
 	if op.Op == "move" && len(added) == 0 {
 		return fmt.Errorf("cannot move %s to %s: the list is empty, so the value would be lost", op.From, op.Path)
 	}
 	if len(source.files) == 0 && !source.sealed && len(added) == 1 {
-		e.keepVerb(op, source.found, added[0])
+		e.keepVerb(op, source.found, start)
 	}
 	return nil
 }
@@ -77,14 +85,16 @@ func (e *expansion) takeOut(source *view, op Op, from, path Pointer) error {
 	if err := e.commit(source, []Op{{Op: "remove", Path: source.found.String()}}); err != nil {
 		return err
 	}
-	return e.catchUp()
+	return cmp.Or(e.closeFile(), e.catchUp())
 }
 
 // keepVerb says move or copy where the standard one does the same, so that callers can tell where
 // the value came from. kustomize's json-patch takes neither from the root.
-func (e *expansion) keepVerb(op Op, from Pointer, added Op) {
+func (e *expansion) keepVerb(op Op, from Pointer, start int) {
+	added := e.plain[len(e.plain)-1]
 	to, _ := split(added.Path)
 	if added.Op == "add" && slices.Equal(added.Value, op.Value) && len(from) > 0 && !to.isBelow(from) {
-		e.plain = []Op{{Op: op.Op, From: from.String(), Path: added.Path}}
+		e.plain = append(e.plain[:start], Op{Op: op.Op, From: from.String(), Path: added.Path})
+		e.applied = len(e.plain)
 	}
 }

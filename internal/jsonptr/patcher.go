@@ -1,6 +1,7 @@
 package jsonptr
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,6 +26,26 @@ type Op struct {
 	Path  string          `json:"path"`
 	From  string          `json:"from,omitempty"`
 	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// UnmarshalJSON takes a field of any type. kustomize minds a wrong one only in an operation that reads it.
+func (o *Op) UnmarshalJSON(data []byte) error {
+	var written struct {
+		Op, Path, From any
+		Value          json.RawMessage
+	}
+	err := json.Unmarshal(data, &written)
+	text := func(field any) string {
+		if field == nil {
+			return ""
+		}
+		return fmt.Sprint(field)
+	}
+	*o = Op{Op: text(written.Op), Path: text(written.Path), Value: written.Value}
+	if o.Op == "move" || o.Op == "copy" {
+		o.From = text(written.From)
+	}
+	return err
 }
 
 // Keyed reports whether the operation may hold a [key=value] step.
@@ -64,29 +85,52 @@ type Patcher struct {
 // Apply applies op to p.Doc. The plain operations that it returns are safe for kustomize's
 // json-patch too. A test that passes amounts to none.
 func (p *Patcher) Apply(op Op) ([]Op, error) {
+	plain, _, err := p.ApplyAll([]Op{op})
+	return plain, err
+}
+
+// ApplyAll is Apply for several operations. With an error it says which one has failed.
+func (p *Patcher) ApplyAll(ops []Op) (plain []Op, failed int, err error) {
 	doc, err := Decode(p.Doc)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	e := expansion{Options: p.Options, doc: doc}
-	if err := e.expand(op); err != nil {
-		return nil, err
-	}
-	patched, err := json.Marshal(e.doc)
-	if err != nil {
-		return nil, err
-	}
-	if op.Op == "copy" {
-		p.copiedBytes += len(patched) - len(p.Doc)
-		p.copiedValues += countValues(e.doc) - countValues(doc)
-		if p.copiedBytes > MaxCopiedBytes || p.copiedValues > MaxCopiedValues {
-			return nil, ErrTooMuchCopied
+	for i, op := range ops {
+		if op.Op == "copy" {
+			err = p.copyWithinLimits(&e, op)
+		} else {
+			err = e.expand(op)
+		}
+		if err == nil && (i == len(ops)-1 || !e.staysInFile(ops[i+1])) {
+			err = e.closeFile()
+		}
+		if err != nil {
+			return nil, i, err
 		}
 	}
 	if len(e.plain) > 0 {
-		p.Doc = patched
+		p.Doc, err = json.Marshal(e.doc)
 	}
-	return e.plain, nil
+	return e.plain, 0, err
+}
+
+func (p *Patcher) copyWithinLimits(e *expansion, op Op) error {
+	before := e.doc
+	if err := e.expand(op); err != nil {
+		return err
+	}
+	if err := e.closeFile(); err != nil {
+		return err
+	}
+	was, _ := json.Marshal(before) // both were JSON before
+	now, _ := json.Marshal(e.doc)
+	p.copiedBytes += len(now) - len(was)
+	p.copiedValues += countValues(e.doc) - countValues(before)
+	if p.copiedBytes > MaxCopiedBytes || p.copiedValues > MaxCopiedValues {
+		return ErrTooMuchCopied
+	}
+	return nil
 }
 
 // Place is where Set is about to put a value.
@@ -105,7 +149,11 @@ func (p *Patcher) Set(path Pointer, valueFor func(Place) (json.RawMessage, error
 	e := expansion{Options: Options{Create: true}, doc: doc}
 	set := func(v *view, _ Op, path Pointer) ([]Op, error) { return e.set(v, path, valueFor) }
 	inSealedFile, _ := valueFor(Place{InFile: true}) // it only tells one placeholder from another
+	path = path.inItsDataMap(doc)
 	if err := e.forEach(Op{Op: "add", Path: path.String(), Value: inSealedFile}, path, set); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(e.closeFile(), e.removeOtherCopies(path)); err != nil {
 		return nil, err
 	}
 	patched, err := json.Marshal(e.doc)

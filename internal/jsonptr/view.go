@@ -2,7 +2,6 @@ package jsonptr
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -31,8 +30,10 @@ type openFile struct {
 }
 
 // open follows p through doc and the files in it. It does not change doc.
-func (p Pointer) open(doc any) (*view, error) {
-	v := &view{doc: doc}
+func (p Pointer) open(doc any) (*view, error) { return p.openOn(&view{doc: doc}) }
+
+// openOn is open for a view in which some files on the way are open already.
+func (p Pointer) openOn(v *view) (*view, error) {
 	for {
 		var err error
 		if v.found, v.value, err = p.follow(v.doc); err != nil {
@@ -45,7 +46,7 @@ func (p Pointer) open(doc any) (*view, error) {
 		if v.sealed = sops.IsPlaceholder(text); v.sealed {
 			return v, nil
 		}
-		file, err := openString(doc, v.found, text)
+		file, err := openString(v.doc, v.found, text)
 		if err != nil {
 			return nil, fmt.Errorf("cannot follow %s into the file at %s: %w", p, v.found, err)
 		}
@@ -87,65 +88,59 @@ func reseal(v *view, op Op, _ Pointer) ([]Op, error) {
 	return []Op{{Op: "replace", Path: v.found.String(), Value: json.RawMessage(value)}}, err
 }
 
-// isKeyOfData reports whether at names a key of a ConfigMap or a Secret, whose value is a string.
-func isKeyOfData(doc any, at Pointer) bool {
-	resource, _ := doc.(map[string]any)
-	apiVersion, _ := resource["apiVersion"].(string)
-	kind, _ := resource["kind"].(string)
-	return len(at) == 2 && datamap.InKind(cmp.Or(apiVersion, "v1"), kind) && datamap.IsField(at[0])
-}
-
-func holdsBase64(doc any, at Pointer) bool {
-	resource, _ := doc.(map[string]any)
-	kind, _ := resource["kind"].(string)
-	return isKeyOfData(doc, at) && datamap.IsBase64(kind, at[0])
-}
-
 // fileValue is a value that is being moved or copied out of a file, with its spelling there.
 type fileValue struct {
 	json  json.RawMessage
 	value embedded.Value
 }
 
-// outerOps turns plain operations on the view into ones on the document itself: all that happens
-// within a file amounts to a replace of its string.
-func (v *view) outerOps(ops []Op, carried *fileValue) ([]Op, error) {
-	if len(ops) == 0 {
-		return nil, nil
-	}
-	for _, file := range slices.Backward(v.files) {
-		text, err := file.apply(ops, carried)
-		if err != nil {
-			return nil, fmt.Errorf("cannot change the file at %s: %w", file.at, err)
+// editFiles applies plain operations to the innermost file of the view. Each file around that then
+// has a string replaced. The outermost one is left to be printed.
+func (v *view) editFiles(ops []Op, carried *fileValue) error {
+	for i, file := range slices.Backward(v.files) {
+		if err := file.apply(ops, carried); err != nil {
+			return fmt.Errorf("cannot change the file at %s: %w", file.at, err)
 		}
-		value, err := json.Marshal(file.encode(text))
-		if err != nil {
-			return nil, err
+		if i == 0 {
+			break
 		}
-		ops = []Op{{Op: "replace", Path: file.at.String(), Value: value}}
+		replacement, err := file.replacement()
+		if err != nil {
+			return err
+		}
+		ops = []Op{replacement}
 	}
-	return ops, nil
+	return nil
 }
 
-func (f openFile) apply(ops []Op, carried *fileValue) (string, error) {
+// replacement returns the operation that all the file's changes amount to.
+func (f openFile) replacement() (Op, error) {
+	text, err := f.Text()
+	if err != nil {
+		return Op{}, fmt.Errorf("cannot change the file at %s: %w", f.at, err)
+	}
+	return Op{Op: "replace", Path: f.at.String(), Value: asJSON(f.encode(text))}, nil
+}
+
+func (f openFile) apply(ops []Op, carried *fileValue) error {
 	for _, op := range ops {
 		path, err := split(op.Path)
 		if err != nil {
-			return "", err
+			return err
 		}
 		var value embedded.Value
 		if carried != nil && bytes.Equal(op.Value, carried.json) {
 			value = carried.value
 		} else if op.Op != "remove" {
 			if value, err = embedded.FromJSON(op.Value); err != nil {
-				return "", err
+				return err
 			}
 		}
 		if err := f.Edit(op.Op, path[len(f.at):], value); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return f.Text()
+	return nil
 }
 
 // withValueAt returns doc with another value at a place that it has. It copies what it changes.
