@@ -65,7 +65,7 @@ func (p *pass) read(v *resolved.Visit, e layer.Entry) (configs []*config.Config,
 
 // readDirectory returns the configs of a directory, inside which they are ordinary resources.
 func (p *pass) readDirectory(v *resolved.Visit, e layer.Entry) ([]*config.Config, error) {
-	built := p.known.directory(place{p.numbers[v], e.Pos, e.Path}, e)
+	built := p.known.directory(place{p.numbers[v], e.Pos, e.Path}, v, e)
 	p.plan.Inputs = append(p.plan.Inputs, built.Inputs...)
 	p.warn(built.Warnings...)
 	if errors.Is(built.err, ErrNeedsPlugin) {

@@ -30,8 +30,8 @@ type pass struct {
 	feeds    []feed
 }
 
-func makePass(tree *overlay.Tree, known *knowledge) *pass {
-	root := &resolved.Visit{Layer: tree.Root}
+func makePass(tree *overlay.Tree, listed resolved.Visit, known *knowledge) *pass {
+	root := &resolved.Visit{Layer: tree.Root, Host: listed.Host, Entry: listed.Entry}
 	p := &pass{
 		known:   known,
 		plan:    &Plan{Inputs: slices.Clone(tree.Inputs), Warnings: slices.Clone(tree.Warnings)},

@@ -49,7 +49,7 @@ type directory struct {
 }
 
 // directory builds the one that an entry names, once for all passes.
-func (k *knowledge) directory(at place, e layer.Entry) directory {
+func (k *knowledge) directory(at place, host *resolved.Visit, e layer.Entry) directory {
 	if k.build == nil {
 		return directory{err: diag.Errorf(e.Pos, "%s is a directory, and Resolve was given no function to build it", e.Path)}
 	}
@@ -58,7 +58,7 @@ func (k *knowledge) directory(at place, e layer.Entry) directory {
 	}
 	var built directory
 	asked := &request.Request{For: request.Configs}
-	plan, err := Resolve(&overlay.Tree{Root: e.Layer}, k.build)
+	plan, err := resolve(&overlay.Tree{Root: e.Layer}, k.build, resolved.Visit{Host: host, Entry: e})
 	if err == nil {
 		plan.Request = asked
 		built.configs, err = k.build(plan)

@@ -51,17 +51,22 @@ func Resolve(tree *overlay.Tree, build BuildConfigs) (*Plan, error) {
 		}
 		return plan, errors.New("there is nothing to resolve: the tree could not be loaded")
 	}
+	return resolve(tree, build, resolved.Visit{})
+}
+
+// resolve takes, for a directory of configs, a visit that says where it is listed.
+func resolve(tree *overlay.Tree, build BuildConfigs, listed resolved.Visit) (*Plan, error) {
 	// A replacement's source depends on what higher layers do to the configs below it, so a tree
 	// whose replacements reach configs takes a pass to find the sources, and another to use them.
 	const mostPasses = 10
 	known := newKnowledge(build)
-	p := makePass(tree, known)
+	p := makePass(tree, listed, known)
 	for count := 1; known.learnFrom(p); count++ {
 		if count == mostPasses {
 			p.problems = []error{neverSettles(p)}
 			break
 		}
-		p = makePass(tree, known)
+		p = makePass(tree, listed, known)
 	}
 	plan := p.plan
 	slices.Sort(plan.Inputs)

@@ -47,11 +47,7 @@ func (b *Builder) Build(ctx context.Context, plan *phase1.Plan) (*Result, error)
 	if plan.Request != nil && plan.Request.For == request.Sources {
 		return &Result{}, errors.New("the configs of this plan are not final; give it to the function that Builder.Configs returns")
 	}
-	var origins origin.Origins
-	if len(plan.Root.Layer.File.Plain.BuildMetadata) > 0 {
-		origins = origin.Track(plan.Root)
-	}
-	run := b.prepare(plan, b.options, origins)
+	run := b.prepare(plan, b.options)
 	var output assemble.Output
 	err := run.generate(ctx)
 	if err == nil {
@@ -108,9 +104,10 @@ type build struct {
 }
 
 // prepare finds every problem that can be known before a plugin starts.
-func (b *Builder) prepare(plan *phase1.Plan, o Options, origins origin.Origins) *build {
+func (b *Builder) prepare(plan *phase1.Plan, o Options) *build {
 	go schema.Preload() // while the steps are made
 	root := plan.Root
+	origins := origin.Track(root)
 	secrets := &root.Layer.Disk.Secrets
 	b.secrets.Store(secrets, true)
 	run := &build{root: root, strict: o.Strict, inputs: slices.Clone(plan.Inputs), log: report.NewLog(secrets)}

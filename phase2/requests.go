@@ -11,7 +11,6 @@ import (
 	"kgen/internal/trace"
 	"kgen/phase1"
 	"kgen/phase2/internal/assemble"
-	"kgen/phase2/internal/origin"
 )
 
 // Configs returns the function with which phase one builds what it must see. If a directory of
@@ -32,7 +31,7 @@ func (b *Builder) Configs(ctx context.Context) phase1.BuildConfigs {
 }
 
 func (b *Builder) findSources(ctx context.Context, plan *phase1.Plan) (*request.Answer, error) {
-	run := b.prepare(plan, Options{Keyless: true, Trace: true, Log: func(string) {}}, nil)
+	run := b.prepare(plan, Options{Keyless: true, Trace: true, Log: func(string) {}})
 	sources, err := run.recipe.FindSources(ctx, run.batch)
 	return &request.Answer{Sources: sources}, err
 }
@@ -43,7 +42,7 @@ func (b *Builder) buildConfigs(ctx context.Context, plan *phase1.Plan) ([]*resou
 	}
 	traced := b.options
 	traced.Trace = true // which values are secret, and who wrote them, must hold in the configs too
-	run := b.prepare(plan, traced, origin.Track(plan.Root))
+	run := b.prepare(plan, traced)
 	var output assemble.Output
 	err := run.generate(ctx)
 	if err == nil {

@@ -81,6 +81,7 @@ func Parse(text files.Text) (file *File, err error) {
 	if err != nil {
 		return nil, text.Explain(err)
 	}
+	data = asBuiltinsGetIt(data)
 	var all fields
 	if err := decodeStrictly(data, &all); err != nil {
 		return nil, f.explain(data, err)

@@ -1,6 +1,7 @@
 package kfile
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -32,4 +33,16 @@ func isUnambiguous(node *yaml.Node) bool {
 		return surelyText.MatchString(node.Value) && (len(node.Value) > len("yes") || !oldBoolean.MatchString(node.Value))
 	}
 	return node.Style&yaml.FoldedStyle == 0 && !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !isUnambiguous(child) })
+}
+
+// asBuiltinsGetIt reads the JSON as YAML once more, as kustomize does when it configures a builtin.
+// That changes only the character NEL, which YAML takes for a line break.
+func asBuiltinsGetIt(data []byte) []byte {
+	if !bytes.ContainsRune(data, '\u0085') {
+		return data
+	}
+	if reread, err := k8syaml.YAMLToJSON(data); err == nil {
+		return reread
+	}
+	return data
 }

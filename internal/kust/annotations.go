@@ -3,6 +3,9 @@ package kust
 import (
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"sigs.k8s.io/kustomize/api/resource"
 )
 
@@ -31,4 +34,15 @@ const PluginID = "kustomize.config.k8s.io/id"
 // IsBookkeeping reports whether an annotation is kustomize's own note on a resource.
 func IsBookkeeping(annotation string) bool {
 	return slices.Contains(resource.BuildAnnotations, annotation) || annotation == Origin || annotation == Transformations
+}
+
+// IsLocalConfig reports whether a resource is only there for the build, and is not printed.
+func IsLocalConfig(node *yaml.RNode) bool {
+	said, marked := node.GetAnnotations(konfig.IgnoredByKustomizeAnnotation)[konfig.IgnoredByKustomizeAnnotation]
+	return marked && said != "false"
+}
+
+// IsFromChart reports whether Helm has rendered a resource.
+func IsFromChart(node *yaml.RNode) bool {
+	return node.GetAnnotations(konfig.HelmGeneratedAnnotation)[konfig.HelmGeneratedAnnotation] == "true"
 }

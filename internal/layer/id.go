@@ -52,8 +52,8 @@ func ResIDs(ids []ID) []resid.ResId {
 // Builtin reports whether a config is for one of kustomize's own generators or transformers.
 func (id ID) Builtin() bool { return id.APIVersion == "builtin" }
 
-// IsKubernetes reports whether the kind is one of Kubernetes' own.
-func (id ID) IsKubernetes() bool { return schema.IsKubernetesKind(id.APIVersion, id.Kind) }
+// IsKubernetes reports whether the kind is one that kustomize knows as Kubernetes' own.
+func (id ID) IsKubernetes() bool { return schema.IsKnownToKustomize(id.APIVersion, id.Kind) }
 
 func (id ID) String() string {
 	if id.Namespace == "" {

@@ -47,6 +47,9 @@ type Layer struct {
 	// Unfetched are the remote inputs that the layer had to go without.
 	Unfetched []error
 
+	// What is worked out from the layers below, when it is first needed.
+	findSchema      sync.Once
+	firstSchema     *Layer
 	gatherKeys      sync.Once
 	mergeKeys       []schema.Rule
 	listResources   sync.Once
@@ -100,4 +103,30 @@ func (l *Layer) MergeKeys() []schema.Rule {
 		}
 	})
 	return l.mergeKeys
+}
+
+// HasSchema reports whether the layer's openapi names a file or a version.
+func (l *Layer) HasSchema() bool {
+	return l.OpenAPI.Bytes != nil || l.File.Plain.OpenAPI["version"] != ""
+}
+
+// FirstSchema returns the layer, in or below l, whose openapi kustomize meets first, or nil. It
+// ignores all that come later.
+func (l *Layer) FirstSchema() *Layer {
+	l.findSchema.Do(func() {
+		if l.firstSchema = l; !l.HasSchema() {
+			l.firstSchema = FirstSchemaIn(l.Entries())
+		}
+	})
+	return l.firstSchema
+}
+
+// FirstSchemaIn is FirstSchema for the directories among some entries.
+func FirstSchemaIn(entries []Entry) *Layer {
+	for _, e := range entries {
+		if e.Layer != nil && e.Layer.FirstSchema() != nil {
+			return e.Layer.FirstSchema()
+		}
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package layer
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -30,6 +32,8 @@ type Patch struct {
 
 	parseLines sync.Once
 	lines      yaml.Node
+	respell    sync.Once
+	asSpelt    []jsonptr.Op
 }
 
 // Conditional reports whether the target depends on what a resource holds.
@@ -102,6 +106,44 @@ func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
 	p.parseLines.Do(func() { _ = yaml.Unmarshal(p.Text.Bytes, &p.lines) }) // some JSON is not YAML; then only the line is lost
 	node, line := files.Child(&p.lines, index)
 	return node, p.Text.At(line)
+}
+
+// OpsAsSpelt returns the operations with each number as it is written, such as 1.10. In a file
+// that may be text, or of another type than 1.1.
+func (p *Patch) OpsAsSpelt() []jsonptr.Op {
+	p.respell.Do(func() {
+		p.asSpelt = slices.Clone(p.Ops)
+		for i, op := range p.Ops {
+			decoded, err := jsonptr.Decode(op.Value)
+			if err != nil || !bytes.ContainsAny(op.Value, "0123456789") {
+				continue
+			}
+			opNode, _ := p.OpNode(i)
+			valueNode, _ := files.Child(opNode, "value")
+			p.asSpelt[i].Value, _ = json.Marshal(withNumbersOf(valueNode, decoded)) // it was JSON before
+		}
+	})
+	return p.asSpelt
+}
+
+func withNumbersOf(node *yaml.Node, decoded any) any {
+	switch decoded := decoded.(type) {
+	case map[string]any:
+		for key, item := range decoded {
+			child, _ := files.Child(node, key)
+			decoded[key] = withNumbersOf(child, item)
+		}
+	case []any:
+		for i, item := range decoded {
+			child, _ := files.Child(node, i)
+			decoded[i] = withNumbersOf(child, item)
+		}
+	case json.Number:
+		if node != nil && node.Kind == yaml.ScalarNode && node.Style == 0 && json.Valid([]byte(node.Value)) {
+			return json.Number(node.Value)
+		}
+	}
+	return decoded
 }
 
 // OpPos returns the position of an operation.

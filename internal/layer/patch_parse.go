@@ -90,7 +90,8 @@ func checkTarget(p *Patch) error {
 	case p.Field == kfile.PatchesJSON6902 && p.Target.Name == "" && !p.Extended() && !p.Conditional():
 		return diag.Errorf(p.Pos, "a target in patchesJson6902 needs a name").WithHint("add one, or move the entry to patches")
 	}
-	if _, err := types.NewSelectorRegex(p.Target); err != nil {
+	isNeverApplied := p.IsEmpty() && !p.RequireMatch
+	if _, err := types.NewSelectorRegex(p.Target); err != nil && !isNeverApplied {
 		return diag.Errorf(p.Pos, "invalid target: %v", err).WithHint("kind, name and namespace are regular expressions")
 	}
 	return nil

@@ -91,7 +91,7 @@ func withDefaults(replacements []Replacement) ([]Replacement, error) {
 
 func (r Replacement) check() error {
 	switch {
-	case r.Source == nil && r.SourceValue == nil || len(r.Targets) == 0:
+	case r.Source == nil && r.SourceValue == nil || r.Targets == nil:
 		return diag.Errorf(r.Pos, "a replacement must specify a source and at least one target").WithHint("add what is missing")
 	case r.Source != nil && r.SourceValue != nil:
 		return diag.Errorf(r.Pos, "a replacement cannot have both source and sourceValue").WithHint("remove one")

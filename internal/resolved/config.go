@@ -23,10 +23,12 @@ type Config struct {
 	Visit     *Visit   // that declared it
 	Pos       diag.Pos // of that declaration
 	Overrides []diag.Pos
+	// JSONPatches has those of the Overrides that are JSON patches.
+	JSONPatches map[diag.Pos]*layer.Patch
 	// Earlier are the values that it had before each of the Overrides.
 	Earlier []value.Map
 	Entry   layer.Entry
-	// File is the path from Entry's directory to the config's file, if Entry is a directory.
+	// File is the origin of a config from a directory, in a build that has buildMetadata.
 	File *resource.Origin
 
 	// Value has paths that count from Dir, and none of kgen's annotations. It is nil if the config
@@ -73,6 +75,9 @@ type Apart struct {
 	Reason string
 	Hint   string // how to make them share
 }
+
+// IsChartEntry reports whether it is an entry of helmCharts.
+func (c *Config) IsChartEntry() bool { return c.Chart != nil && c.Entry.Path == "" }
 
 // Runner returns the copy whose run gives c its output.
 func (c *Config) Runner() *Config {

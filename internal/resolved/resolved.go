@@ -3,6 +3,7 @@
 package resolved
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -17,7 +18,9 @@ import (
 type Visit struct {
 	Layer  *layer.Layer
 	Parent *Visit
-	Entry  layer.Entry // of the parent, that leads here
+	Entry  layer.Entry // of the parent or the host, that leads here
+	// Host is set in place of Parent for a directory of configs, and is the visit that lists it.
+	Host *Visit
 
 	Resources  []*Visit // one for each of the layer's; nil for a file
 	Components []*Visit
@@ -124,6 +127,42 @@ func (v *Visit) AllConfigs() iter.Seq[*Config] {
 			}
 		}
 	}
+}
+
+// Above returns the visit that includes or lists v, or nil.
+func (v *Visit) Above() *Visit { return cmp.Or(v.Parent, v.Host) }
+
+// Target returns the visit of the directory that is being built, also from a directory of configs.
+func (v *Visit) Target() *Visit {
+	for v.Above() != nil {
+		v = v.Above()
+	}
+	return v
+}
+
+// IsInDirectoryOfConfigs reports whether v's resources will be configs.
+func (v *Visit) IsInDirectoryOfConfigs() bool {
+	for v.Parent != nil {
+		v = v.Parent
+	}
+	return v.Host != nil
+}
+
+// SchemaBefore returns the layer whose openapi kustomize has met by the time that it comes to v, or nil.
+func (v *Visit) SchemaBefore() *layer.Layer {
+	above := v.Above()
+	if above == nil {
+		return nil
+	}
+	if earlier := above.SchemaBefore(); earlier != nil {
+		return earlier
+	}
+	if above.Layer.HasSchema() {
+		return above.Layer
+	}
+	entries := above.Layer.Entries()
+	own := slices.IndexFunc(entries, func(e layer.Entry) bool { return e.Entry == v.Entry.Entry })
+	return layer.FirstSchemaIn(entries[:max(own, 0)])
 }
 
 // Includer returns the kustomization whose resources a Component works on, or v if it is none.

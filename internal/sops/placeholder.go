@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -23,29 +24,36 @@ const PlaceholderAnnotation = "kgen/placeholder"
 // ErrOpaque means that a file does not show which resource it holds, or what to do with it.
 var ErrOpaque = errors.New("its kind, name or kustomize annotations are encrypted, or it holds no resource")
 
-var (
-	ciphertextPattern  = regexp.MustCompile(regexp.QuoteMeta(ciphertextPrefix) + `[^\]\s]*\]`)
-	placeholderPattern = regexp.MustCompile(`^placeholder-[0-9a-f]{12}$`)
-)
+var ciphertextPattern = regexp.MustCompile(regexp.QuoteMeta(ciphertextPrefix) + `[^\]\s]*\]`)
+
+// made has every placeholder of this process, so that a value that only looks like one is left alone.
+var made sync.Map
+
+func wasMade(text string) bool {
+	_, found := made.Load(text)
+	return found
+}
 
 func placeholder(ciphertext []byte) string {
 	sum := sha256.Sum256(ciphertext)
-	return fmt.Sprintf("placeholder-%x", sum[:6])
+	text := fmt.Sprintf("placeholder-%x", sum[:6])
+	made.Store(text, true)
+	return text
 }
 
 // IsPlaceholder reports whether value is one of this package's placeholders, plain or in base64.
 func IsPlaceholder(value string) bool {
-	if placeholderPattern.MatchString(value) {
+	if wasMade(value) {
 		return true
 	}
 	decoded, err := base64.StdEncoding.DecodeString(value)
-	return err == nil && placeholderPattern.Match(decoded)
+	return err == nil && wasMade(string(decoded))
 }
 
 // Changed stands in for what a change would make of the value behind a placeholder.
 func Changed(value string, change []byte) string {
 	changed := placeholder(append([]byte(value), change...))
-	if placeholderPattern.MatchString(value) {
+	if wasMade(value) {
 		return changed
 	}
 	return base64.StdEncoding.EncodeToString([]byte(changed))

@@ -25,13 +25,14 @@ type Change struct {
 
 // Fields returns the history of each place that a pointer names in the last version that has any.
 func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
+	known := pairings{}
 	for _, revision := range slices.Backward(h.Revisions) {
 		matches, err := pointer.Find(value.Bare(revision.Value))
 		if err != nil {
 			return nil, err
 		}
 		for _, match := range matches {
-			fields = append(fields, Field{match.At, h.changes(place{match.At, revision.Value})})
+			fields = append(fields, Field{match.At, h.changes(place{match.At, revision.Value}, known)})
 		}
 		if len(fields) > 0 {
 			break
@@ -40,10 +41,10 @@ func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
 	return fields, nil
 }
 
-func (h *History) changes(last place) (changes []Change) {
+func (h *History) changes(last place, known pairings) (changes []Change) {
 	places := make([]place, len(h.Revisions))
 	for i, revision := range slices.Backward(h.Revisions) {
-		places[i] = last.in(revision.Value)
+		places[i] = last.in(revision.Value, known)
 		if places[i].value() != nil {
 			last = places[i]
 		}
@@ -53,13 +54,13 @@ func (h *History) changes(last place) (changes []Change) {
 		now := places[i].value()
 		if revision.Joined != nil {
 			// The sides of a diamond start with the same changes.
-			theirs := slices.DeleteFunc(revision.Joined.changes(places[i]), func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) })
+			theirs := slices.DeleteFunc(revision.Joined.changes(places[i], known), func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) })
 			changes = append(changes, theirs...)
 			if len(theirs) > 0 || !value.Equal(was, now) {
 				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
 			}
 		} else if !value.Equal(was, now) || value.Pos(was) != value.Pos(now) && !places[i].isInFile() {
-			changes = append(changes, Change{revision.Step, revision.Step.placeOf(places[i].at, was, now), now})
+			changes = append(changes, Change{revision.Step, revision.Step.placeOf(places[i], was, now), now})
 		}
 		was = now
 	}
@@ -71,7 +72,12 @@ func (c Change) repeats(other Change) bool {
 }
 
 // placeOf returns the line with which the step turned was into now.
-func (s *Step) placeOf(at jsonptr.Pointer, was, now value.Value) (first diag.Pos) {
+func (s *Step) placeOf(where place, was, now value.Value) (first diag.Pos) {
+	at := where.at
+	if s.Patch != nil && len(s.Patch.Ops) > 0 && where.isInFile() { // the string has only the last operation's line
+		written, _ := now.(value.Scalar)
+		return LocateOp(s.Patch.Patch)(value.Change{At: at, Value: written.Value})
+	}
 	earlier := map[diag.Pos]bool{}
 	value.EachScalar(was, func(_ string, old value.Scalar) { earlier[old.Pos] = true })
 	_, isScalar := now.(value.Scalar)
@@ -98,8 +104,22 @@ type place struct {
 	doc value.Map // nil if that version lacks a list item on the way
 }
 
+// pairings remembers how the items of two versions of a list correspond, by their first items.
+type pairings map[[2]*value.Value][]int
+
+func (known pairings) counterpart(items value.List, index int, others value.List) int {
+	if len(others) == 0 {
+		return -1
+	}
+	versions := [2]*value.Value{&items[0], &others[0]}
+	if known[versions] == nil {
+		known[versions] = value.Counterparts(items, others)
+	}
+	return known[versions][index]
+}
+
 // in finds the same place in another version, where list items may stand elsewhere.
-func (p place) in(doc value.Map) place {
+func (p place) in(doc value.Map, known pairings) place {
 	at := slices.Clone(p.at)
 	var here, there value.Value = p.doc, doc
 	for i, step := range at {
@@ -110,7 +130,7 @@ func (p place) in(doc value.Map) place {
 			continue
 		}
 		others, _ := there.(value.List)
-		found := value.Counterparts(items, others)[index]
+		found := known.counterpart(items, index, others)
 		if found < 0 {
 			return place{at: at}
 		}

@@ -53,6 +53,9 @@ func ofConfig(c *resolved.Config) *Resource {
 	for i, earlier := range c.Earlier {
 		r.Revisions = append(r.Revisions, Revision{Step: step, Value: withSecretsMarked(c, earlier)})
 		step = &Step{Action: "override", Pos: c.Overrides[i]}
+		if p := c.JSONPatches[c.Overrides[i]]; p != nil {
+			step.Patch = &resolved.Patch{Patch: p}
+		}
 	}
 	r.Revisions = append(r.Revisions, Revision{Step: step, Value: r.Value})
 	return r

@@ -101,7 +101,11 @@ type Step struct {
 }
 
 // History is the versions of one resource, oldest first. A nil History records nothing.
-type History struct{ Revisions []Revision }
+type History struct {
+	Revisions []Revision
+
+	expected []jsonptr.Op
+}
 
 // Revision is a resource after a step that changed it.
 type Revision struct {
@@ -126,6 +130,13 @@ func (h *History) Secrets() map[string]bool {
 		texts[text] = true
 	}
 	return texts
+}
+
+// Expect says which plain operations the next step consists of. That tells equal list items apart.
+func (h *History) Expect(ops []jsonptr.Op) {
+	if h != nil {
+		h.expected = ops
+	}
 }
 
 // Record notes what a step made of the resource.
@@ -161,7 +172,13 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 	if step.Patch != nil {
 		updater.Repeats = func(at jsonptr.Pointer) bool { return !isAddress(at) }
 	}
-	now, changed := updater.Update(h.Latest(), resource.YNode())
+	before := h.Latest()
+	if h.expected != nil && before != nil {
+		before = withItemsMoved(before, h.expected)
+	}
+	now, changed := updater.Update(before, resource.YNode())
+	changed = changed || h.expected != nil && !value.Equal(now, h.Latest())
+	h.expected = nil
 	if fields, ok := now.(value.Map); ok && (changed || joined != nil) {
 		h.Revisions = append(h.Revisions, Revision{step, fields, joined})
 	}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"kgen/internal/diag"
+
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -17,6 +19,7 @@ func counterparts(items List, nodes []*yaml.Node) List {
 		size:  len(nodes),
 		holds: func(i int, item Value) bool { return holds(item, nodes[i]) },
 		name:  func(i int) string { return nameOf(nodes[i]) },
+		text:  func(i int) string { return scalarText(nodes[i]) },
 	}
 	for i, j := range version.pairWith(items) {
 		if j >= 0 {
@@ -26,12 +29,28 @@ func counterparts(items List, nodes []*yaml.Node) List {
 	return found
 }
 
-// Counterparts returns for each item the index in others of the one that stands for it, or -1.
+// Counterparts returns for each item the index in others of the one that stands for it, or -1. Of
+// several equal ones, it prefers the one that was written in the same place.
 func Counterparts(items, others List) []int {
+	type written struct {
+		pos  diag.Pos
+		json string
+	}
+	inOthers := map[written]bool{}
+	for _, other := range others {
+		inOthers[written{Pos(other), string(JSON(other))}] = true
+	}
+	hasStayed := make([]bool, len(items))
+	for i, item := range items {
+		hasStayed[i] = inOthers[written{Pos(item), string(JSON(item))}]
+	}
 	return listVersion{
-		size:  len(items),
-		holds: func(i int, other Value) bool { return Equal(items[i], other) },
-		name:  func(i int) string { return Text(items[i], "name") },
+		size: len(items),
+		holds: func(i int, other Value) bool {
+			return Equal(items[i], other) && (!hasStayed[i] || Pos(items[i]) == Pos(other))
+		},
+		name: func(i int) string { return Text(items[i], "name") },
+		text: func(i int) string { return Text(items[i]) },
 	}.pairWith(others)
 }
 
@@ -40,31 +59,47 @@ type listVersion struct {
 	size  int
 	holds func(i int, item Value) bool
 	name  func(i int) string
+	text  func(i int) string // of a scalar
 }
 
 // pairWith returns for each item the index of its counterpart in another version, or -1. That is an
 // equal one, else one of its name, else one that was only renamed, else the next that has no name.
 func (l listVersion) pairWith(others List) []int {
 	found, left := l.pairEnds(others)
-	for _, fits := range []func(i, j int) bool{
-		func(i, j int) bool { return l.holds(i, others[j]) },
-		func(i, j int) bool { return l.name(i) != "" && l.name(i) == Text(others[j], "name") },
-		func(i, j int) bool {
-			return i == j && l.size == len(others) && l.holds(i, renamed(others[j], l.name(i)))
-		},
-		func(_, j int) bool { return Text(others[j], "name") == "" },
-	} {
+	isFree := map[int]bool{}
+	// An equal item has the same name and text, so only those need be searched.
+	alike := map[[2]string][]int{}
+	var nameless []int
+	for _, j := range left {
+		isFree[j] = true
+		key := [2]string{Text(others[j], "name"), Text(others[j])}
+		alike[key] = append(alike[key], j)
+		if key[0] == "" {
+			nameless = append(nameless, j)
+		}
+	}
+	pair := func(candidates func(i int) []int, fits func(i, j int) bool) {
 		for i := range found {
 			if found[i] >= 0 {
 				continue
 			}
-			switch at := slices.IndexFunc(left, func(j int) bool { return fits(i, j) }); {
-			case at == 0: // the usual case, in constant time
-				found[i], left = left[0], left[1:]
-			case at > 0:
-				found[i] = left[at]
-				left = slices.Delete(left, at, at+1)
+			among := candidates(i)
+			if at := slices.IndexFunc(among, func(j int) bool { return isFree[j] && fits(i, j) }); at >= 0 {
+				found[i] = among[at]
+				isFree[found[i]] = false
 			}
+		}
+	}
+	thoseAlike := func(i int) []int { return alike[[2]string{l.name(i), l.text(i)}] }
+	pair(thoseAlike, func(i, j int) bool { return l.holds(i, others[j]) })
+	pair(thoseAlike, func(i, _ int) bool { return l.name(i) != "" })
+	pair(func(i int) []int { return []int{i} }, func(i, j int) bool {
+		return l.size == len(others) && l.holds(i, renamed(others[j], l.name(i)))
+	})
+	nameless = slices.DeleteFunc(nameless, func(j int) bool { return !isFree[j] })
+	for i := range found {
+		if found[i] < 0 && len(nameless) > 0 {
+			found[i], nameless = nameless[0], nameless[1:]
 		}
 	}
 	return found
@@ -116,4 +151,11 @@ func nameOf(node *yaml.Node) string {
 		}
 	}
 	return ""
+}
+
+func scalarText(node *yaml.Node) string {
+	if node.Kind != yaml.ScalarNode {
+		return ""
+	}
+	return Scalar{Value: scalarOf(node)}.Text()
 }

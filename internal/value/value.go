@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -107,6 +108,17 @@ func Get(v Value, keys ...string) Value {
 		v = fields[key]
 	}
 	return v
+}
+
+// GetAnyCase returns a field as one of kustomize's builtins reads it: in any letter case.
+func GetAnyCase(v Value, name string) Value {
+	fields, _ := v.(Map)
+	for key, item := range fields {
+		if fields[name] == nil && strings.EqualFold(key, name) {
+			return item
+		}
+	}
+	return fields[name]
 }
 
 // Text spells the scalar at a path of keys, or returns "".

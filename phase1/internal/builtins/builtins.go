@@ -19,20 +19,9 @@ import (
 	"kgen/phase1/internal/config"
 )
 
-// fieldOf returns a field as a builtin reads it: in any letter case.
-func fieldOf(content value.Value, name string) value.Value {
-	fields, _ := content.(value.Map)
-	for key, item := range fields {
-		if fields[name] == nil && strings.EqualFold(key, name) {
-			return item
-		}
-	}
-	return fields[name]
-}
-
 // Scalar is the scalar in a field, in any letter case.
 func Scalar(content value.Value, name string) value.Scalar {
-	s, _ := fieldOf(content, name).(value.Scalar)
+	s, _ := value.GetAnyCase(content, name).(value.Scalar)
 	return s
 }
 
@@ -66,7 +55,7 @@ func Patches(c *config.Config) ([]*layer.Patch, error) {
 	case "":
 		return nil, nil
 	case kfile.PatchesStrategicMerge:
-		value.EachScalar(fieldOf(content, "paths"), func(_ string, s value.Scalar) {
+		value.EachScalar(value.GetAnyCase(content, "paths"), func(_ string, s value.Scalar) {
 			_, notInline := inlineText(s).Documents()
 			add(s, notInline != nil)
 		})
@@ -91,7 +80,14 @@ func parsePatches(c *config.Config, field string, texts []files.Text) (patches [
 		Target  *types.Selector
 		Options types.PatchArgs
 	}
-	if field != kfile.PatchesStrategicMerge && k8syaml.Unmarshal(value.JSON(c.Value()), &written) != nil {
+	read := value.Map{} // each of the three ignores the fields that it does not know
+	if field != kfile.PatchesStrategicMerge {
+		read["target"] = value.GetAnyCase(c.Value(), "target")
+	}
+	if field == kfile.Patches {
+		read["options"] = value.GetAnyCase(c.Value(), "options")
+	}
+	if k8syaml.Unmarshal(value.JSON(read), &written) != nil {
 		return nil, wrongType(c)
 	}
 	if len(texts) == 0 || len(texts) > 1 && field != kfile.PatchesStrategicMerge {
@@ -121,7 +117,7 @@ func inlineText(s value.Scalar) files.Text {
 
 // Replacements returns the replacements in the config of a ReplacementTransformer.
 func Replacements(c *config.Config, content value.Map) (all []layer.Replacement, err error) {
-	written := fieldOf(content, "replacements")
+	written := value.GetAnyCase(content, "replacements")
 	items, isList := written.(value.List)
 	if written != nil && !value.IsNull(written) && !isList {
 		return nil, wrongType(c)

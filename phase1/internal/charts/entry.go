@@ -93,7 +93,7 @@ func chartName(chart value.Map) string {
 // chartNamespace is the chart's own, or else the nearest kustomization's, as in kustomize.
 func chartNamespace(c *config.Config) string {
 	namespace := value.Text(c.Value(), "namespace")
-	for v := c.Visit; v != nil; v = v.Parent {
+	for v := c.Visit; v != nil; v = v.Above() {
 		namespace = cmp.Or(namespace, v.Layer.File.Plain.Namespace)
 	}
 	return namespace

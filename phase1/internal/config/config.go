@@ -24,7 +24,7 @@ type Config struct {
 	Role  layer.Role
 	Visit *resolved.Visit // that declared it
 	Entry layer.Entry
-	// File is the path from Entry's directory to the config's file, if Entry is a directory.
+	// File is the origin of a config from a directory, in a build that has buildMetadata.
 	File *resource.Origin
 	// Chart is set for an entry of helmCharts.
 	Chart Chart
@@ -69,6 +69,8 @@ type Change struct {
 	Form   Form
 	Pos    diag.Pos
 	Writer *layer.Layer
+	// Patch is set for a JSON patch.
+	Patch *layer.Patch
 	// copied tells apart the values that one replacement gives on different paths.
 	copied string
 }

@@ -36,7 +36,7 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 	options := jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath}
 	patcher := jsonptr.Patcher{Doc: value.JSON(changed), Options: options}
 	author := value.Author{Writer: writer.Root, Text: p.Text}
-	for i, op := range p.Ops {
+	for i, op := range p.OpsAsSpelt() {
 		plain, err := patcher.Apply(op)
 		if err != nil {
 			problem := p.Failed(i, c.ID(), err).WithNote("%s: declares the config", c.Pos())
@@ -63,7 +63,7 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 	for i, from := range p.CopiedFields() {
 		c.Copies = append(c.Copies, Copy{p.OpPos(i), from, from.TextIn(value.Bare(changed))})
 	}
-	return c.revise(Change{Form: JSONPatch, Pos: p.OpPos(0), Writer: writer}, changed)
+	return c.revise(Change{Form: JSONPatch, Pos: p.OpPos(0), Writer: writer, Patch: p}, changed)
 }
 
 // withEmptyMaps lets a JSON patch add an annotation where there is none, as on a resource in

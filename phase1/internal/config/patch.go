@@ -69,7 +69,10 @@ func patchByIdentity(v *resolved.Visit, p *layer.Patch, doc files.Document, mean
 
 func patchByTarget(v *resolved.Visit, p *layer.Patch, reach *Reach) (Patched, error) {
 	done := Patched{ForResources: resolved.Patch{Patch: p, Docs: p.Docs}}
-	target, _ := selector.ForPatch(p.Target) // it compiled when it was read
+	target, err := selector.ForPatch(p.Target)
+	if err != nil {
+		return done, nil //nolint:nilerr // only an empty patch gets here with a broken target
+	}
 	selected, err := Select(reach.All, target)
 	if err != nil {
 		return done, p.BadSelector(err)

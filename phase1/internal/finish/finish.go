@@ -40,6 +40,12 @@ func Config(c *config.Config) (Finished, error) {
 	for _, earlier := range c.History[:len(c.History)-1] {
 		f.Earlier = append(f.Earlier, earlier.Value)
 	}
+	f.JSONPatches = map[diag.Pos]*layer.Patch{}
+	for _, revision := range c.History {
+		if revision.Patch != nil {
+			f.JSONPatches[revision.Pos] = revision.Patch
+		}
+	}
 	var err error
 	switch {
 	case c.Deleted():

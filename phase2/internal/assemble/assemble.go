@@ -6,6 +6,7 @@
 package assemble
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -78,7 +79,13 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Recipe {
 		shared: join.FindSharedLayers(root), vars: map[string]declaredVar{},
 	}
 	r.specs = r.prepareLayer(root, nil, &layerSpecs{})
-	log.Problem(root, checkSortOptions(root.Layer.File))
+	if inForce := cmp.Or(root.SchemaBefore(), root.Layer.FirstSchema()); inForce != nil {
+		r.ownSchema = true
+		log.Problem(root, checkOpenAPI(inForce))
+	}
+	if root.Host == nil {
+		log.Problem(root, checkSortOptions(root.Layer.File))
+	}
 	return r
 }
 

@@ -26,7 +26,8 @@ func (t eachResource) transform(w *walk, s *step, set *resset.Set) error {
 		}
 	}
 	if _, movesAll := t.builtin.(*builtins.NamespaceTransformerPlugin); movesAll {
-		w.joiner.Settle(s.Visit, set)
+		// It skips a chart's resources, and so does not see two of those collide.
+		w.joiner.SettleExcept(s.Visit, set, func(a, b *resset.Item) bool { return kust.IsFromChart(&a.RNode) && kust.IsFromChart(&b.RNode) })
 	}
 	return nil
 }

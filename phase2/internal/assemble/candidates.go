@@ -20,18 +20,17 @@ type candidates struct {
 	started []string
 }
 
-func (r *references) candidates(found mentions, target resid.Gvk, visible []string) (c candidates) {
+func (r *references) candidates(found mentions, target resid.Gvk, visible []scope) (c candidates) {
 	for _, name := range found.names {
 		for _, item := range r.byFormerName[name] {
-			id := item.Current()
-			isVisible := visible[0] == anyNamespace || slices.Contains(visible[:2], id.EffectiveNamespace()) || slices.Contains(visible[2:], id.Namespace)
+			isVisible := slices.ContainsFunc(scopesOf(item), func(s scope) bool { return slices.Contains(visible, s) })
 			if isVisible && item.Had(func(id resid.ResId) bool { return id.IsSelected(&target) }) && !slices.Contains(c.items, item) {
 				c.items = append(c.items, item)
 			}
 		}
 	}
 	for _, namespace := range found.namespaces {
-		if slices.ContainsFunc(visible, func(now string) bool { return r.originalNamespaces[now][namespace] }) {
+		if slices.ContainsFunc(visible, func(now scope) bool { return r.originalNamespaces[now][namespace] }) {
 			c.started = append(c.started, namespace)
 		}
 	}

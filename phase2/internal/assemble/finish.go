@@ -26,23 +26,22 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 	if err := w.addHashes(set); err != nil {
 		return nil, err
 	}
-	w.joiner.Settle(root, set)
+	w.joiner.SettleExcept(root, set, isDroppedInTime)
 	if err := w.fixReferences(set); err != nil {
 		return nil, err
 	}
 	if err := w.expandVars(set); err != nil {
 		return nil, err
 	}
-	w.joiner.Settle(root, set)
+	w.joiner.SettleExcept(root, set, isDroppedInTime)
 
 	var items, local []*resset.Item
 	for _, item := range set.Items() {
-		meta, err := item.GetValidatedMetadata()
-		if err != nil {
+		if _, err := item.GetValidatedMetadata(); err != nil {
 			return nil, diag.Errorf(cmp.Or(renamedAt(item), item.Pos), "%s is left without a kind or a name", resset.IDOf(item.Original())).
 				WithHint("to remove a resource, use `$patch: delete`")
 		}
-		if said, marked := meta.Annotations[konfig.IgnoredByKustomizeAnnotation]; marked && said != "false" {
+		if kust.IsLocalConfig(&item.RNode) {
 			local = append(local, item)
 		} else {
 			items = append(items, item)
@@ -54,8 +53,11 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 	if w.recipe.options.ManagedByLabel || hasBuildMetadata(k, types.ManagedByLabelOption) {
 		label := map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + provenance.GetProvenance().Semver()}
 		s := &step{Step: trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root, Reads: trace.OwnText}}
-		if err := labels(label, types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}).transform(w, s, set); err != nil {
-			return nil, err
+		labeller := &builtins.LabelTransformerPlugin{Labels: label, FieldSpecs: types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}}
+		for _, item := range items {
+			if err := w.applyBuiltin(labeller, &s.Step, set, item); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for _, item := range slices.Concat(items, local) {
@@ -70,6 +72,12 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 		}
 	}
 	return items, nil
+}
+
+// isDroppedInTime reports whether kustomize would drop one of two colliding resources as a local
+// config before it noticed. It can tell them apart only if their ids are spelt differently.
+func isDroppedInTime(a, b *resset.Item) bool {
+	return a.Current() != b.Current() && (kust.IsLocalConfig(&a.RNode) || kust.IsLocalConfig(&b.RNode))
 }
 
 func renamedAt(item *resset.Item) diag.Pos {

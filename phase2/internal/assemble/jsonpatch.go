@@ -5,8 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
@@ -36,18 +34,20 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 	hasOp := func(verbs ...string) bool {
 		return slices.ContainsFunc(p.Ops, func(op jsonptr.Op) bool { return slices.Contains(verbs, op.Op) })
 	}
-	plain := sync.OnceValues(func() ([]jsonptr.Op, error) { return plainOps(p, item) })
+	plain := sync.OnceValues(func() ([]jsonptr.Op, error) { return plainOps(step, item) })
 	if hasOp("copy") { // kustomize puts no bound on that
 		if _, err := plain(); errors.Is(err, jsonptr.ErrTooMuchCopied) {
 			return err
 		}
 	}
+	applied := p.Ops
 	remembersID := p.Field == kfile.Patches
 	if p.Extended() || applyOps(item, p.JSON, remembersID) != nil {
 		ops, err := plain()
 		if err != nil || len(ops) == 0 {
 			return err
 		}
+		applied = ops
 		text, _ := json.Marshal(ops) // they were JSON before
 		if err := applyOps(item, text, remembersID); err != nil {
 			return diag.Errorf(p.Text.Start, "patch fails on %s: %s", item.ID(), w.log.Scrub(err)).WithHint("correct the patch")
@@ -58,6 +58,7 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 		w.noteCopiedFields(p, item)
 		step = withCopiesRead(step, item)
 	}
+	item.History.Expect(applied)
 	set.Changed(item, step, nil)
 	return nil
 }
@@ -137,65 +138,20 @@ func patcherFor(item *resset.Item, hasAnnotations bool, options jsonptr.Options)
 }
 
 // plainOps works out the standard operations that a patch amounts to on a resource.
-func plainOps(p *layer.Patch, item *resset.Item) (plain []jsonptr.Op, err error) {
-	patcher, err := patcherFor(item, p.Field == kfile.Patches, jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true})
+func plainOps(step *trace.Step, item *resset.Item) (plain []jsonptr.Op, err error) {
+	p := step.Patch.Patch
+	// kustomize's bookkeeping gives a resource annotations under patches. A config can always be given one.
+	hasAnnotations := p.Field == kfile.Patches || step.Visit.IsInDirectoryOfConfigs()
+	if hasAnnotations && p.Field != kfile.Patches && len(item.GetAnnotations()) == 0 {
+		plain = append(plain, jsonptr.Op{Op: "add", Path: "/metadata/annotations", Value: json.RawMessage("{}")})
+	}
+	patcher, err := patcherFor(item, hasAnnotations, jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true})
 	if err != nil {
 		return nil, notData(p.Pos, item)
 	}
-	for i, op := range p.Ops {
-		ops, err := patcher.Apply(op)
-		if err != nil {
-			return nil, p.Failed(i, item.ID(), err)
-		}
-		plain = append(plain, ops...)
+	ops, failed, err := patcher.ApplyAll(p.OpsAsSpelt())
+	if err != nil {
+		return nil, p.Failed(failed, item.ID(), err)
 	}
-	return plain, nil
-}
-
-// locateOp finds the last operation that can have made a change.
-func locateOp(p *layer.Patch) func(value.Change) diag.Pos {
-	paths := sync.OnceValue(func() (all [][2]jsonptr.Pointer) {
-		for _, op := range p.Ops {
-			path, _ := jsonptr.Parse(op.Path)
-			from, _ := jsonptr.Parse(op.From)
-			all = append(all, [2]jsonptr.Pointer{path, from})
-		}
-		return all
-	})
-	return func(c value.Change) diag.Pos {
-		best, bestScore := 0, 0
-		for i, op := range p.Ops {
-			score := closeness(paths()[i][0], c.At)
-			if c.Value == nil && op.Op == "move" {
-				score = max(score, closeness(paths()[i][1], c.At))
-			}
-			wroteIt := c.Value == nil && op.Value == nil || c.Value != nil && strings.Contains(string(op.Value), string(value.JSON(c.Value)))
-			if score > 0 && wroteIt {
-				score += 2
-			}
-			if op.Op != "test" && score > 0 && score >= bestScore {
-				best, bestScore = i, score
-			}
-		}
-		return p.OpPos(best)
-	}
-}
-
-// closeness is 2 if one pointer starts with the other, 1 if it does but for list items, and else 0.
-func closeness(a, b jsonptr.Pointer) int {
-	isItem := func(step string) bool {
-		_, err := strconv.Atoi(step)
-		return err == nil || step == "-" || step == "*" || strings.HasPrefix(step, "[")
-	}
-	score := 2
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-		case isItem(a[i]) && isItem(b[i]):
-			score = 1
-		default:
-			return 0
-		}
-	}
-	return score
+	return append(plain, ops...), nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
@@ -50,7 +51,7 @@ func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace
 		step.Given, _ = value.OfDocument(files.Root{}, doc.Node, *doc) // applying a broken one fails
 		step.Locate = func(value.Change) diag.Pos { return doc.Pos() }
 	default:
-		step.Locate = locateOp(p.Patch)
+		step.Locate = trace.LocateOp(p.Patch)
 	}
 	w.noteStep(step)
 	return step
@@ -89,7 +90,7 @@ func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error 
 	if len(p.Docs) > 0 {
 		step := w.patchStep(s, p, &p.Docs[0])
 		step.Selected = len(selected)
-		for _, item := range selected {
+		for _, item := range withSameIDs(set, selected) {
 			w.log.Problem(s.Visit, w.mergePatch(step, set, item, p.Docs[0], asPatch(p, p.Docs[0])))
 		}
 		w.joiner.Settle(s.Visit, set)
@@ -105,6 +106,22 @@ func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error 
 		w.log.Problem(s.Visit, err)
 	}
 	return nil
+}
+
+// withSameIDs adds the resources that a rename has given the very id of a selected one. kustomize
+// aims a strategic merge patch by id.
+func withSameIDs(set *resset.Set, selected []*resset.Item) (all []*resset.Item) {
+	done := map[resid.ResId]bool{}
+	for _, item := range selected {
+		id := item.Current()
+		for _, twin := range set.WithID(id) {
+			if twin.Current() == id && !done[id] {
+				all = append(all, twin)
+			}
+		}
+		done[id] = true
+	}
+	return all
 }
 
 func selectResources(set *resset.Set, p *resolved.Patch) (selected []*resset.Item, err error) {

@@ -130,7 +130,8 @@ func (w *walk) validate(s *step, set *resset.Set) (err error) {
 	}
 	for i, item := range items {
 		after := item.DeepCopy()
-		if labels := after.GetLabels(); labels[konfig.ValidatedByLabelKey] != "" {
+		labels := after.GetLabels()
+		if _, marked := labels[konfig.ValidatedByLabelKey]; marked {
 			delete(labels, konfig.ValidatedByLabelKey)
 			err = errors.Join(err, after.SetLabels(labels))
 		}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"k8s.io/kube-openapi/pkg/validation/spec"
-	"sigs.k8s.io/kustomize/kyaml/openapi/kubernetesapi"
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
@@ -41,7 +39,6 @@ func (r *Recipe) prepareLayer(v *resolved.Visit, specs *fieldspecs.Config, known
 		specs = add(component.Entry.Pos, nil, r.prepareLayer(component, specs, known))
 	}
 
-	r.ownSchema = r.ownSchema || len(v.Layer.File.Plain.OpenAPI) > 0
 	r.transformers[v] = r.stepsOfFields(v, specs)
 	r.transformers[v] = append(r.transformers[v], r.stepsOfConfigs(v, layer.Transformer)...)
 	if len(v.Assignments) > 0 {
@@ -90,7 +87,7 @@ func (k *layerSpecs) of(l *layer.Layer) (ownSpecs, error) {
 		k.read = map[*layer.Layer]ownSpecs{}
 	}
 	k.read[l] = own
-	return own, errors.Join(append(problems, checkOpenAPI(l))...)
+	return own, errors.Join(problems...)
 }
 
 func unreadable(text files.Text, field string, err error) error {
@@ -102,24 +99,4 @@ func unreadable(text files.Text, field string, err error) error {
 	}
 	return diag.Errorf(text.Start, "this is not a valid file for %s: %s", field, strings.TrimPrefix(err.Error(), "json: ")).
 		WithHint("correct its fields")
-}
-
-func checkOpenAPI(l *layer.Layer) error {
-	version, hasVersion := l.File.Plain.OpenAPI["version"]
-	switch text := l.OpenAPI; {
-	case text.Bytes != nil && hasVersion:
-		return diag.Errorf(l.File.Pos("openapi"), "openapi cannot have both a version and a path").WithHint("remove one")
-	case version != "" && version != kubernetesapi.DefaultOpenAPI:
-		return diag.Errorf(l.File.Pos("openapi", "version"), "the OpenAPI version %s is not built in", version).
-			WithHint("use %s, or give a path to a schema", kubernetesapi.DefaultOpenAPI)
-	case text.Bytes != nil:
-		content := text.Bytes
-		if !json.Valid(content) {
-			content, _ = yaml.YAMLToJSON(content) // what is no YAML fails below
-		}
-		if err := new(spec.Swagger).UnmarshalJSON(content); err != nil {
-			return unreadable(text, "openapi", err)
-		}
-	}
-	return nil
 }

@@ -25,12 +25,12 @@ type reference struct {
 type references struct {
 	byKind       map[resid.Gvk][]reference
 	byFormerName map[string][]*resset.Item
-	// originalNamespaces has, for each present namespace, those that its resources started in.
-	originalNamespaces map[string]map[string]bool
+	// originalNamespaces has, for each scope, the namespaces that its resources started in.
+	originalNamespaces map[scope]map[string]bool
 }
 
 func (w *walk) fixReferences(set *resset.Set) error {
-	refs := references{map[resid.Gvk][]reference{}, map[string][]*resset.Item{}, map[string]map[string]bool{}}
+	refs := references{map[resid.Gvk][]reference{}, map[string][]*resset.Item{}, map[scope]map[string]bool{}}
 	for _, item := range set.Items() {
 		ids := item.IDs()
 		for _, id := range ids[:len(ids)-1] {
@@ -38,7 +38,7 @@ func (w *walk) fixReferences(set *resset.Set) error {
 				refs.byFormerName[id.Name] = append(named, item)
 			}
 		}
-		for _, now := range []string{item.Current().EffectiveNamespace(), anyNamespace} {
+		for _, now := range scopesOf(item) {
 			if refs.originalNamespaces[now] == nil {
 				refs.originalNamespaces[now] = map[string]bool{}
 			}
@@ -72,7 +72,7 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 	if len(own) == 0 {
 		return nil
 	}
-	visible, err := visibleNamespaces(item)
+	visible, err := visibleScopes(item)
 	if err != nil {
 		return err
 	}
@@ -114,16 +114,25 @@ func referenceStep(referrer *resset.Item, offered []*resset.Item) *trace.Step {
 	return step
 }
 
-// anyNamespace stands for all of them.
-const anyNamespace = "*"
+// scope is some resources that a referrer can see. The zero scope is all of them.
+type scope struct {
+	namespace string
+	// asWritten leaves out those that are only in the namespace because it is the default.
+	asWritten bool
+}
 
-// visibleNamespaces returns those in which a resource can refer to another.
-func visibleNamespaces(referrer *resset.Item) ([]string, error) {
+func scopesOf(item *resset.Item) []scope {
+	id := item.Current()
+	return []scope{{}, {namespace: id.EffectiveNamespace()}, {id.Namespace, true}}
+}
+
+// visibleScopes returns those in which a resource can refer to another.
+func visibleScopes(referrer *resset.Item) ([]scope, error) {
 	id := referrer.Current()
 	if id.IsClusterScoped() {
-		return []string{anyNamespace}, nil
+		return []scope{{}}, nil
 	}
-	visible := []string{resid.TotallyNotANamespace, id.EffectiveNamespace()}
+	visible := []scope{{namespace: resid.TotallyNotANamespace}, {namespace: id.EffectiveNamespace()}}
 	subjects := referrer.Field("subjects")
 	if id.Kind != "RoleBinding" || subjects == nil || subjects.Value.YNode().Kind != yaml.SequenceNode {
 		return visible, nil
@@ -138,7 +147,7 @@ func visibleNamespaces(referrer *resset.Item) ([]string, error) {
 			return nil, diag.Errorf(referrer.Pos, "a subject of %s is not a map, or its namespace is blank or not a string", referrer.ID()).
 				WithHint("give the subject a namespace, or leave the field out")
 		}
-		visible = append(visible, namespace.Value.YNode().Value)
+		visible = append(visible, scope{namespace.Value.YNode().Value, true})
 	}
 	return visible, nil
 }

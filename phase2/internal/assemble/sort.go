@@ -3,6 +3,7 @@ package assemble
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -40,24 +41,35 @@ func (w *walk) sort(items []*resset.Item) {
 	}
 }
 
-// sortLegacy orders by kind, and then by namespace and name. custom may be nil.
+// sortLegacy orders by kind, and then by namespace and name. custom may be nil. With two kinds
+// called Namespace the order is no true one, so it takes kustomize's algorithm to get its result.
 func sortLegacy(items []*resset.Item, custom *types.LegacySortOptions) {
-	var kinds []resid.Gvk
-	rankOf, textOf := map[resid.Gvk]int{}, map[*resset.Item]string{}
+	sorter := legacySorter{items: items, custom: custom}
 	for _, item := range items {
 		id := item.Current()
-		textOf[item] = cmp.Or(id.Namespace, "~X") + "|" + cmp.Or(id.Name, "~N")
-		if _, seen := rankOf[id.Gvk]; !seen {
-			rankOf[id.Gvk], kinds = 0, append(kinds, id.Gvk)
-		}
+		sorter.names = append(sorter.names, cmp.Or(id.Namespace, "~X")+"|"+cmp.Or(id.Name, "~N"))
 	}
-	slices.SortFunc(kinds, func(a, b resid.Gvk) int { return compareKinds(a, b, custom) })
-	for i, gvk := range kinds {
-		rankOf[gvk] = i
+	sort.Sort(sorter)
+}
+
+type legacySorter struct {
+	items  []*resset.Item
+	names  []string
+	custom *types.LegacySortOptions
+}
+
+func (s legacySorter) Len() int { return len(s.items) }
+
+func (s legacySorter) Swap(i, j int) {
+	s.items[i], s.items[j] = s.items[j], s.items[i]
+	s.names[i], s.names[j] = s.names[j], s.names[i]
+}
+
+func (s legacySorter) Less(i, j int) bool {
+	if a, b := s.items[i].Current().Gvk, s.items[j].Current().Gvk; !a.Equals(b) {
+		return compareKinds(a, b, s.custom) < 0
 	}
-	slices.SortStableFunc(items, func(a, b *resset.Item) int {
-		return cmp.Or(rankOf[a.Current().Gvk]-rankOf[b.Current().Gvk], strings.Compare(textOf[a], textOf[b]))
-	})
+	return s.names[i] < s.names[j]
 }
 
 func compareKinds(a, b resid.Gvk, custom *types.LegacySortOptions) int {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-	"sigs.k8s.io/kustomize/kyaml/resid"
-
 	"kgen/internal/diag"
 	"kgen/internal/kust"
+	"kgen/internal/layer"
 	"kgen/internal/request"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
@@ -62,6 +60,9 @@ func (w *walk) all(end func(*resset.Set) ([]*resset.Item, error)) (items []*ress
 	defer hold()()
 	defer diag.Recover(root.Layer.File.Pos(), &err)
 	top := &gathered{set: &resset.Set{}}
+	if err := w.useSchema(root.SchemaBefore(), top.set); err != nil {
+		return nil, err
+	}
 	if err = w.layer(root, top); err == nil && w.log.Err() == nil {
 		items, err = end(top.set)
 	}
@@ -76,11 +77,14 @@ func (w *walk) all(end func(*resset.Set) ([]*resset.Item, error)) (items []*ress
 
 // layer builds one visit into g, which for a Component is its includer's.
 func (w *walk) layer(v *resolved.Visit, g *gathered) error {
-	if err := w.useSchema(v, g.set); err != nil {
-		return err
+	if err := w.useSchema(v.Layer, g.set); err != nil {
+		return v.Locate(err)
 	}
 	before := g.set.Items()
 	if err := w.gather(v, g.set); err != nil {
+		return err
+	}
+	if err := w.useSchemaOfConfigs(v, layer.Generator, g.set); err != nil {
 		return err
 	}
 	for _, generator := range w.generated.Generators[v] {
@@ -102,8 +106,14 @@ func (w *walk) layer(v *resolved.Visit, g *gathered) error {
 	}
 	g.waiting = w.joiner.Absorb(v, g.set, append(g.waiting, own...))
 
+	if err := w.useSchemaOfConfigs(v, layer.Transformer, g.set); err != nil {
+		return err
+	}
 	if err := w.transform(v, g); err != nil {
 		return v.Locate(err)
+	}
+	if err := w.useSchemaOfConfigs(v, layer.Validator, g.set); err != nil {
+		return err
 	}
 	for _, s := range w.recipe.validators[v] {
 		if err := w.validate(s, g.set); err != nil {
@@ -138,6 +148,7 @@ func (w *walk) gather(v *resolved.Visit, set *resset.Set) error {
 		side.Items, side.Deleted, side.Waiting = below.set.Items(), below.set.Deleted, below.waiting
 	}
 	if w.recipe.ownSchema { // a base's schema may have made some kinds cluster-scoped
+		rereadIDs(v.Layer, set)
 		for _, side := range sides {
 			resset.RereadIDs(side.Items)
 		}
@@ -193,28 +204,5 @@ func (w *walk) run(s *step, set *resset.Set) (err error) {
 func (w *walk) noteStep(s *trace.Step) {
 	if w.trace != nil {
 		w.trace.Steps = append(w.trace.Steps, s)
-	}
-}
-
-// useSchema gives kyaml a layer's openapi. As in kustomize, the first one that the walk meets holds.
-func (w *walk) useSchema(v *resolved.Visit, set *resset.Set) error {
-	if !w.recipe.ownSchema {
-		return nil
-	}
-	if err := openapi.SetSchema(v.Layer.File.Plain.OpenAPI, v.Layer.OpenAPI.Bytes, v.Parent == nil); err != nil {
-		return v.Locate(diag.At(v.Layer.File.Pos("openapi"), err).WithHint("correct the field"))
-	}
-	for _, item := range set.Items() {
-		set.Changed(item, &trace.Step{Action: "openapi", Pos: v.Layer.File.Pos("openapi"), Reads: trace.OwnText}, nil)
-	}
-	return nil
-}
-
-// lookUpConfig does what kustomize does as it loads a config. Asking about an unknown kind decides
-// whether a schema that a later layer sets adds to the built-in one, or takes its place.
-func (w *walk) lookUpConfig(c *resolved.Config) {
-	if w.recipe.ownSchema && c != nil && c.Entry.Path != "" {
-		gvk := c.Gvk()
-		resid.NewGvk(gvk.Group, gvk.Version, gvk.Kind)
 	}
 }

@@ -89,7 +89,7 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Batch {
 		b.generateFields(v)
 		for _, c := range v.Configs[layer.Generator] {
 			g := &Generator{Config: c, Origin: options.Origins.ByConfig(c), Output: b.outputs[c.Runner()]}
-			if c.Entry.Path == "" && c.Chart != nil { // an entry of helmCharts
+			if c.IsChartEntry() {
 				g.Origin = options.Origins.ByField(v, kust.HelmGenerator)
 			}
 			b.Generators[v] = append(b.Generators[v], g)

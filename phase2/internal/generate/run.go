@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/kio/filters"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
@@ -93,7 +92,7 @@ func (g *Generator) accept(nodes []*yaml.RNode) (err error) {
 	seen := map[layer.ID]bool{}
 	for _, node := range nodes {
 		id, r := layer.IDOf(node), &resource.Resource{RNode: *node}
-		if local, marked := node.GetAnnotations()[filters.LocalConfigAnnotation]; marked && local != "false" && id.Key() == g.Key() {
+		if kust.IsLocalConfig(node) && id.Key() == g.Key() {
 			continue // an echo of its config
 		}
 		if seen[id.Key()] {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -17,10 +18,12 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/proc"
 	"kgen/internal/remote"
 	"kgen/internal/resolved"
+	"kgen/internal/value"
 	"kgen/phase2/internal/plugin"
 )
 
@@ -61,7 +64,7 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 	if err != nil {
 		return plugin.Output{}, err
 	}
-	spec := withFlags(chart.HelmChart, flags)
+	spec := withFlags(c, flags)
 	spec.ValuesFile, spec.AdditionalValuesFiles = "", nil
 	for i, text := range given {
 		path := filepath.Join(scratch, fmt.Sprintf("values-%d.yaml", i))
@@ -78,15 +81,23 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 	return plugin.Output{Resources: stdout}, nil
 }
 
-// withFlags lets the chart's own settings win, as in kustomize.
-func withFlags(spec types.HelmChart, flags types.HelmConfig) types.HelmChart {
-	if spec.KubeVersion == "" {
+// withFlags lets the chart's own settings win, as in kustomize. In a config under generators, an
+// empty one counts too.
+func withFlags(c *resolved.Config, flags types.HelmConfig) types.HelmChart {
+	spec := c.Chart.HelmChart
+	isUnset := func(field string) bool {
+		written := value.GetAnyCase(c.Value, field)
+		return c.IsChartEntry() || written == nil || value.IsNull(written)
+	}
+	if spec.KubeVersion == "" && isUnset("kubeVersion") {
 		spec.KubeVersion = flags.KubeVersion
 	}
-	if len(spec.ApiVersions) == 0 {
+	if len(spec.ApiVersions) == 0 && isUnset("apiVersions") {
 		spec.ApiVersions = flags.ApiVersions
 	}
-	spec.Debug = spec.Debug || flags.Debug
+	if !spec.Debug && isUnset("debug") {
+		spec.Debug = flags.Debug
+	}
 	return spec
 }
 
@@ -135,10 +146,21 @@ func Nodes(output plugin.Output) ([]*yaml.RNode, error) {
 		problem := diag.At(diag.Pos{}, err)
 		return nil, fmt.Errorf("line %d of what it renders: %s", problem.Pos.Line, problem.Message)
 	}
+	if repeatsAResource(nodes) { // kustomize then reads the text again, in a way that leaves these out
+		nodes = slices.DeleteFunc(nodes, kust.IsLocalConfig)
+	}
 	for _, node := range nodes {
 		if err := node.PipeE(yaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")); err != nil {
 			return nil, fmt.Errorf("it renders %s with invalid metadata", layer.IDOf(node))
 		}
 	}
 	return nodes, nil
+}
+
+func repeatsAResource(nodes []*yaml.RNode) bool {
+	ids := map[layer.ID]bool{}
+	for _, node := range nodes {
+		ids[layer.IDOf(node).Key()] = true
+	}
+	return len(ids) < len(nodes)
 }

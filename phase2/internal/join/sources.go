@@ -84,14 +84,24 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 
 // Settle deals with the resources to which a rename has given one id.
 func (j *Joiner) Settle(v *resolved.Visit, set *resset.Set) {
+	j.SettleExcept(v, set, func(_, _ *resset.Item) bool { return false })
+}
+
+// SettleExcept is Settle at a point where kustomize overlooks some collisions. Those stay for the next call.
+func (j *Joiner) SettleExcept(v *resolved.Visit, set *resset.Set, isOverlooked func(a, b *resset.Item) bool) {
 	for _, renamed := range set.Renamed() {
 		matches := set.WithID(renamed.Current())
 		for i := 1; i < len(matches); i++ {
 			held, next := matches[0], matches[i]
-			set.Remove(next)
-			if outcome := outcomeOfRename(v, next); outcome != kfile.Fail {
+			outcome := outcomeOfRename(v, next)
+			switch {
+			case outcome != kfile.Fail:
+				set.Remove(next)
 				j.log.Problem(v, j.unite(v, set, held, next, outcome))
-			} else {
+			case isOverlooked(held, next):
+				set.KeepRenamed(renamed)
+			default:
+				set.Remove(next)
 				j.log.Problem(v, collisionByRename(renamed.RenamedBy, held, next))
 			}
 		}

@@ -2,8 +2,6 @@
 package origin
 
 import (
-	"path/filepath"
-
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -14,8 +12,11 @@ import (
 // Origins has the origin of each visit. If it is nil, origins are not tracked, and all are nil.
 type Origins map[*resolved.Visit]*resource.Origin
 
-// Track returns the origins in and below root.
+// Track returns the origins in and below root. As in kustomize, any buildMetadata of the target asks for them.
 func Track(root *resolved.Visit) Origins {
+	if len(root.Target().Layer.File.Plain.BuildMetadata) == 0 {
+		return nil
+	}
 	origins := Origins{}
 	var track func(v *resolved.Visit, origin *resource.Origin)
 	track = func(v *resolved.Visit, origin *resource.Origin) {
@@ -24,8 +25,15 @@ func Track(root *resolved.Visit) Origins {
 			track(child, origin.Append(child.Entry.Path))
 		}
 	}
-	track(root, &resource.Origin{})
+	track(root, of(root))
 	return origins
+}
+
+func of(v *resolved.Visit) *resource.Origin {
+	if v.Above() == nil {
+		return &resource.Origin{}
+	}
+	return of(v.Above()).Append(v.Entry.Path)
 }
 
 // OfEntry returns the origin of what is in an entry's file.
@@ -41,15 +49,10 @@ func (o Origins) OfEntry(v *resolved.Visit, e layer.Entry) *resource.Origin {
 
 // OfConfig returns the origin of a config itself.
 func (o Origins) OfConfig(c *resolved.Config) *resource.Origin {
-	origin := o.OfEntry(c.Visit, c.Entry)
-	switch {
-	case origin == nil || c.File == nil:
-		return origin
-	case c.File.Repo != "":
+	if o != nil && c.File != nil {
 		return c.File
 	}
-	origin.Path = filepath.Join(origin.Path, c.File.Path)
-	return origin
+	return o.OfEntry(c.Visit, c.Entry)
 }
 
 // ByConfig returns the origin of what a config generates or transforms.

@@ -116,6 +116,9 @@ func (s *Set) Renamed() []*Item {
 	return renamed
 }
 
+// KeepRenamed has the next call of Renamed return a resource again.
+func (s *Set) KeepRenamed(item *Item) { s.renamed = append(s.renamed, item) }
+
 func (s *Set) find(candidates []*Item, fits func(*Item) bool) (found []*Item) {
 	for _, item := range candidates {
 		if !s.gone[item] && fits(item) {
