@@ -1,5 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LDFLAGS := -s -w -X main.version=$(VERSION)
+# The tag leaves out a Markdown library that kgen does not use, and that slows every start.
+BUILD_FLAGS := -tags urfave_cli_no_docs -ldflags '$(LDFLAGS)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 30s
 
@@ -18,10 +20,10 @@ TEST_TOOLS := $(foreach tool,kustomize sops age-keygen helm,$(call stamp,$(tool)
 .PHONY: build install demo test race lint fuzz bench dist clean
 
 build:
-	go build -ldflags '$(LDFLAGS)' -o bin/kgen ./cmd/kgen
+	CGO_ENABLED=0 go build $(BUILD_FLAGS) -o bin/kgen ./cmd/kgen
 
 install:
-	go install -ldflags '$(LDFLAGS)' ./cmd/kgen
+	CGO_ENABLED=0 go install $(BUILD_FLAGS) ./cmd/kgen
 
 demo: build
 	cd docs/examples/secret-getter && KUSTOMIZE_PLUGIN_HOME="$$PWD/plugins" ../../../bin/kgen build --enable-alpha-plugins prod
@@ -53,7 +55,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=kgen_$(VERSION)_$${os}_$$arch; \
-		GOOS=$$os GOARCH=$$arch CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$name/ ./cmd/kgen; \
+		GOOS=$$os GOARCH=$$arch CGO_ENABLED=0 go build -trimpath $(BUILD_FLAGS) -o dist/$$name/ ./cmd/kgen; \
 		cp LICENSE README.md dist/$$name/; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \

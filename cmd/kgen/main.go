@@ -29,6 +29,7 @@ func main() { os.Exit(run(os.Args)) }
 func run(args []string) int {
 	tuneGC()
 	schema.UseCompact()
+	go schema.Preload() // while the command starts and reads its tree
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup

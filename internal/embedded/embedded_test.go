@@ -3,6 +3,7 @@ package embedded
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +33,9 @@ var merges = []struct{ name, lower, upper, want string }{
 	{"a.yaml", "a:  1\n---\n", "# Nothing.\n", "a:  1\n---\n"},
 	{"a.yaml", "a:   1\n\ns: |\n  x\n  y", "t: 1", "a:   1\n\ns: |-\n  x\n  y\nt: 1"},
 	{"a.yaml", "? a\n: 1\n", "a: 2", "a: 2\n"},
+	{"a.yaml", "a: 1\nb: 1\n", "b:\nc:\n  d:\n", "a: 1\nc:\n  d:\n"},
+	{"a.yaml", "a: 1\n", "b: !Or [x, y]\n", "a: 1\nb: !Or [x, y]\n"},
+	{"a.yaml", "a: {b: 1}\n", "a:\n  at: 2001-02-03T04:05:06Z\n", "a: {b: 1, at: 2001-02-03T04:05:06Z}\n"},
 
 	{"a.json", `{"id": 9007199254740993, "log": {"level": "debug"}}`, `{"log":{"level":"<warn>"},"n":[1.0]}`,
 		`{"id": 9007199254740993, "log": {"level": "<warn>"}, "n": [1.0]}`},
@@ -55,6 +59,8 @@ var merges = []struct{ name, lower, upper, want string }{
 	{"a.properties", "a=\xe9\r\nb=1", "c=\xe8", "a=\xe9\r\nb=1\r\nc=\xe8"},
 
 	{".env", "# c\nexport A=1 # why\nB=\"x\ny=z\"\nC='$A'\n", "A=\"a b\"\nB=\ny=${C}\n", "# c\nexport A=\"a b\" # why\nB=\nC='$A'\ny=${C}\n"},
+	{"a.env", "# The URL.\nURL=http://${HOST}/\n", "HOST=db\n", "HOST=db\n# The URL.\nURL=http://${HOST}/\n"},
+	{"a.env", "A=1\nB=2\n", "A=$B\n", "B=2\nA=$B\n"},
 	{"prod.env", "A= # none\nB\n", "A=1\nB=2", "A=1 # none\nB=2\n"},
 }
 
@@ -90,6 +96,8 @@ func TestSyntaxErrors(t *testing.T) {
 		{"a.properties", "a=1\nb=\\uhunter2", 2},
 		{"a.env", "A=1\nB=\"hunter2", 2},
 		{"a.env", "hunter2 x", 1},
+		{"a.env", "A\x00=\x001\x00", 1},
+		{"a.properties", "a=hunter2\n#---\na=2", 2},
 	} {
 		for upper, texts := range map[bool][2]string{false: {c.text, ""}, true: {"", c.text}} {
 			_, err := Merge(c.name, texts[0], texts[1])
@@ -210,6 +218,9 @@ func fuzzFormat(f *testing.F, name string) {
 			}
 			values = append(values, file.Decoded())
 		}
+		if root, _ := Open(name, upper); holdsBlank(root.root) { // TestMergesAgreeWithOtherReaders has those
+			return
+		}
 		if changes, isMap := values[1].(map[string]any); isMap && len(changes) == 0 {
 			return
 		}
@@ -217,6 +228,10 @@ func fuzzFormat(f *testing.F, name string) {
 			t.Errorf("%q with %q is %q:\n%s", lower, upper, merged, diff)
 		}
 	})
+}
+
+func holdsBlank(n *node) bool {
+	return n.blank || slices.ContainsFunc(n.fields, func(f field) bool { return holdsBlank(f.value) })
 }
 
 func FuzzYAML(f *testing.F)       { fuzzFormat(f, "a.yaml") }

@@ -28,23 +28,18 @@ func (t *tomlTable) end() int {
 type tomlReader struct {
 	text    string
 	entries map[*node]map[string]*node
+	invalid bool
 }
 
+// parseTOML checks each key-value by itself and looks for clashes between them itself, since the
+// library's check of a whole file takes quadratic time.
 func parseTOML(text string) (*node, *SyntaxError) {
-	// The parser below checks only the grammar: not duplicates, dates or the range of numbers.
-	if err := toml.Unmarshal([]byte(text), new(map[string]any)); err != nil {
-		problem := &SyntaxError{Line: 1, Reason: "not valid TOML"}
-		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-			problem.Line, _ = decode.Position()
-		}
-		return nil, problem
-	}
-	r := tomlReader{text, map[*node]map[string]*node{}}
+	r := &tomlReader{text: text, entries: map[*node]map[string]*node{}}
 	root := &node{kind: mapKind, table: &tomlTable{header: true}}
 	section := []*node{root} // the current table, after those that hold it
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
-	for parser.NextExpression() {
+	for !r.invalid && parser.NextExpression() {
 		expression := parser.Expression()
 		keys, place := tomlKeys(expression)
 		if expression.Kind == unstable.KeyValue {
@@ -54,10 +49,22 @@ func parseTOML(text string) (*node, *SyntaxError) {
 		section = r.header(root, keys, expression.Kind == unstable.ArrayTable)
 		line := r.note(section, place)
 		table := section[len(section)-1].table
+		r.require(!table.header && table.dotted == nil)
 		table.header, table.next = true, line.end
+	}
+	if r.invalid || parser.Error() != nil {
+		problem := &SyntaxError{Line: 1, Reason: "not valid TOML"}
+		if decode, ok := errors.AsType[*toml.DecodeError](checkTOML(text)); ok {
+			problem.Line, _ = decode.Position()
+		}
+		return nil, problem
 	}
 	return root, nil
 }
+
+func checkTOML(text string) error { return toml.Unmarshal([]byte(text), new(map[string]any)) }
+
+func (r *tomlReader) require(condition bool) { r.invalid = r.invalid || !condition }
 
 func tomlKeys(expression *unstable.Node) (keys []string, place span) {
 	for parts := expression.Key(); parts.Next(); {
@@ -71,7 +78,7 @@ func tomlKeys(expression *unstable.Node) (keys []string, place span) {
 }
 
 // note records that the lines around place belong to each of the tables.
-func (r tomlReader) note(tables []*node, place span) span {
+func (r *tomlReader) note(tables []*node, place span) span {
 	line := span{lineStart(r.text, place.start), lineEnd(r.text, place.end) + 1}
 	for _, n := range tables {
 		n.table.lines = append(n.table.lines, line)
@@ -79,7 +86,7 @@ func (r tomlReader) note(tables []*node, place span) span {
 	return line
 }
 
-func (r tomlReader) add(parent *node, f field) {
+func (r *tomlReader) add(parent *node, f field) {
 	parent.fields = append(parent.fields, f)
 	parent.written = parent.fields
 	if r.entries[parent] == nil {
@@ -89,21 +96,24 @@ func (r tomlReader) add(parent *node, f field) {
 }
 
 // child returns the table or array of tables under key, which it makes if need be.
-func (r tomlReader) child(parent *node, key string, kind kind) *node {
-	if r.entries[parent][key] == nil {
+func (r *tomlReader) child(parent *node, key string, kind kind) *node {
+	if existing := r.entries[parent][key]; existing == nil || existing.table == nil {
+		r.require(existing == nil)
 		r.add(parent, field{key: key, value: &node{kind: kind, table: &tomlTable{}}})
 	}
 	return r.entries[parent][key]
 }
 
-func (r tomlReader) header(root *node, keys []string, isArray bool) []*node {
+func (r *tomlReader) header(root *node, keys []string, isArray bool) []*node {
 	section, n := []*node{root}, root
 	for i, key := range keys {
 		if isArray && i == len(keys)-1 {
 			n = r.child(n, key, listKind)
+			r.require(n.kind == listKind)
 			r.add(n, field{value: &node{kind: mapKind, table: &tomlTable{}}})
 		} else {
 			n = r.child(n, key, mapKind)
+			r.require(n.kind == mapKind || i < len(keys)-1)
 		}
 		section = append(section, n)
 		if n.kind == listKind {
@@ -114,22 +124,25 @@ func (r tomlReader) header(root *node, keys []string, isArray bool) []*node {
 	return section
 }
 
-func (r tomlReader) keyValue(section []*node, expression *unstable.Node) {
+func (r *tomlReader) keyValue(section []*node, expression *unstable.Node) {
 	keys, place := tomlKeys(expression)
 	value := r.value(expression.Value(), skip(r.text, place.end, " \t="))
+	r.require(checkTOML(between(r.text, place.start, value.end)) == nil)
 	line := r.note(section, span{place.start, value.end})
 	n := section[len(section)-1]
 	n.table.next = line.end
 	last := len(keys) - 1
 	for i, key := range keys[:last] {
 		n = r.child(n, key, mapKind)
+		r.require(len(n.table.lines) == 0 || len(n.table.dotted) == i+1) // it is new, or this section's keys made it
 		n.table.lines = append(n.table.lines, line)
 		n.table.dotted, n.table.next = keys[:i+1], line.end
 	}
+	r.require(r.entries[n][keys[last]] == nil)
 	r.add(n, field{key: keys[last], value: value, start: place.start})
 }
 
-func (r tomlReader) value(parsed *unstable.Node, start int) *node {
+func (r *tomlReader) value(parsed *unstable.Node, start int) *node {
 	data := string(parsed.Data)
 	n := &node{kind: otherKind, text: data, raw: data}
 	switch parsed.Kind {
@@ -146,7 +159,7 @@ func (r tomlReader) value(parsed *unstable.Node, start int) *node {
 	return n
 }
 
-func (r tomlReader) inline(parsed *unstable.Node, start int) *node {
+func (r *tomlReader) inline(parsed *unstable.Node, start int) *node {
 	n := &node{kind: mapKind, inline: true, start: start}
 	if parsed.Kind == unstable.Array {
 		n.kind = listKind

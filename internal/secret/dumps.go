@@ -7,22 +7,20 @@ import (
 )
 
 // dumps are the ways in which kustomize's errors print a resource, a config or a Go value.
-var dumps = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`(?s)(: node contents:|: nodes unequal:|number of entries:|\*\*\*\* Too many possible).*`), ""},
-	{regexp.MustCompile("(?s) with config: `.*`"), ""},
-	{regexp.MustCompile(`map\[string\]interface \{\}\{.*\}|map\[[^\]]*:.*\]`), "{...}"},
-	{regexp.MustCompile(`(?s)(out of bounds for) value .*`), "$1 the value"},
-	{regexp.MustCompile(` &\{0x.*?\}:`), ":"},
-	{regexp.MustCompile(`resid\.ResId\{.*?Kind:"(.*?)".*?Name:(".*?").*?\}`), "$1 $2"},
-	{regexp.MustCompile("cannot (unmarshal|decode) (!!\\w+) `.*?`"), "cannot $1 $2"},
-	{regexp.MustCompile(`(?s)line \[[\d ]*\] has invalid .*`), "a line is not valid UTF-8"},
-	{regexp.MustCompile("(illegally repeats the key) `[A-Za-z0-9+/]{32,}`"), "$1 `***`"}, // a line of a PEM block
-	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form key=value"},
-	{regexp.MustCompile(`(?s)\[patch: ".*"\]`), "the inline patch"},
-	{regexp.MustCompile(`(?s)(must specify one of patch and path|patch and path can't be set at the same time|patch appears to be empty).*`), "$1"},
+// They are compiled only for an error, which keeps the start of every command short.
+var dumps = []struct{ pattern, with string }{
+	{`(?s)(: node contents:|: nodes unequal:|number of entries:|\*\*\*\* Too many possible).*`, ""},
+	{"(?s) with config: `.*`", ""},
+	{`map\[string\]interface \{\}\{.*\}|map\[[^\]]*:.*\]`, "{...}"},
+	{`(?s)(out of bounds for) value .*`, "$1 the value"},
+	{` &\{0x.*?\}:`, ":"},
+	{`resid\.ResId\{.*?Kind:"(.*?)".*?Name:(".*?").*?\}`, "$1 $2"},
+	{"cannot (unmarshal|decode) (!!\\w+) `.*?`", "cannot $1 $2"},
+	{`(?s)line \[[\d ]*\] has invalid .*`, "a line is not valid UTF-8"},
+	{"(illegally repeats the key) `[A-Za-z0-9+/]{32,}`", "$1 `***`"}, // a line of a PEM block
+	{`(?s)literal sources \[.*`, "a literal is not of the form key=value"},
+	{`(?s)\[patch: ".*"\]`, "the inline patch"},
+	{`(?s)(must specify one of patch and path|patch and path can't be set at the same time|patch appears to be empty).*`, "$1"},
 }
 
 // WithoutDumps replaces each resource that an error of kustomize's prints by its kind and name.
@@ -52,7 +50,7 @@ func WithoutDumps(text string) string {
 	}
 	text = out.String() + text
 	for _, dump := range dumps {
-		text = dump.pattern.ReplaceAllString(text, dump.with)
+		text = regexp.MustCompile(dump.pattern).ReplaceAllString(text, dump.with)
 	}
 	return strings.TrimSpace(text)
 }

@@ -3,11 +3,12 @@
 package fieldspecs
 
 import (
+	_ "embed"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"sort"
 	"sync"
-	_ "unsafe" // for go:linkname
 
 	_ "sigs.k8s.io/kustomize/api/krusty" // links the package that has defaultText
 	"sigs.k8s.io/kustomize/api/types"
@@ -37,16 +38,16 @@ type Referrers struct {
 	Fields types.FsSlice `json:"fieldSpecs"`
 }
 
-// defaultText is the one name that kgen takes from inside kustomize, and only reads. If an upgrade
-// moves it, kgen does not link.
+// defaults are kustomize's own, as JSON, since reading its YAML takes a quarter of a small build.
+// A test keeps the copy current.
 //
-//go:linkname defaultText sigs.k8s.io/kustomize/api/internal/konfig/builtinpluginconsts.GetDefaultFieldSpecs
-func defaultText() []byte
+//go:embed defaults.json
+var defaults []byte
 
 // Default returns what every layer starts with.
 var Default = sync.OnceValue(func() *Config {
-	config, err := Parse(defaultText())
-	if err != nil {
+	config := &Config{}
+	if err := json.Unmarshal(defaults, config); err != nil {
 		panic(err) // a test reads the same text
 	}
 	return config

@@ -16,7 +16,7 @@ import (
 const reviewedDefaults = "9ccf098abbe5ef2cc026e59e64514369500a6fc17059d3404fcde89479acc41e"
 
 func TestDefaultsAreTheReviewedOnes(t *testing.T) {
-	if got := fmt.Sprintf("%x", sha256.Sum256(defaultText())); got != reviewedDefaults {
+	if got := fmt.Sprintf("%x", sha256.Sum256(kustomizeDefaults())); got != reviewedDefaults {
 		t.Errorf("kustomize's default field specs have changed; their digest is now %s", got)
 	}
 }
