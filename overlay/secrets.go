@@ -61,6 +61,8 @@ func notePatch(secrets *secret.Set, p *layer.Patch) {
 	for _, doc := range p.Docs {
 		if isSurelyForSecret {
 			secrets.AddPayload(nil, doc.Node.YNode())
+		} else if texts := doc.Node.Field(datamap.StringData); texts != nil {
+			secrets.AddPayload([]string{datamap.StringData}, texts.Value.YNode())
 		}
 	}
 	for _, op := range p.Ops {

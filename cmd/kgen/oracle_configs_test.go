@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ var oracleBuiltinTransformers = []string{
 }
 
 // oracleConfigFeatures must each be in some tree that builds, as must every field of a kustomization.
-var oracleConfigFeatures = slices.Concat(oracleBuiltinTransformers, []string{
+var oracleConfigFeatures = slices.Concat(oracleBuiltinTransformers, slices.Sorted(maps.Keys(oracleCorners)), []string{
 	"ConfigMapGenerator", "SecretGenerator", "IAMPolicyGenerator", "HelmChartInflationGenerator",
 	"inline configs", "a file of configs", "a directory of configs",
 	"legacy generators", "legacy transformers", "legacy validators",

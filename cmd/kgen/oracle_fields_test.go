@@ -75,7 +75,8 @@ func (l *oracleLayer) drawSettings() {
 	}
 	if l.oneIn(4) {
 		l.fields["sortOptions"] = l.oneMapOf(yamlMap{"order": "fifo"}, yamlMap{"order": "fifo"}, yamlMap{"order": "legacy"},
-			yamlMap{"order": "legacy", "legacySortOptions": yamlMap{"orderFirst": yamlList{"Widget", "Service"}, "orderLast": yamlList{"ConfigMap"}}})
+			yamlMap{"order": "legacy", "legacySortOptions": yamlMap{"orderFirst": yamlList{"Widget", "Service"}, "orderLast": yamlList{"ConfigMap"}}},
+			yamlMap{"order": "legacy", "legacySortOptions": yamlMap{"orderFirst": yamlList{}, "orderLast": yamlList{}}})
 	}
 }
 

@@ -105,6 +105,9 @@ func (d *oracleDraw) layer(depth int, shared bool) *oracleLayer {
 	if depth > 0 {
 		l.addBases(depth - 1)
 	}
+	if !shared && l.oneIn(3) {
+		l.addCorner()
+	}
 	l.fill(2)
 	return l
 }
