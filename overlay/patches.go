@@ -48,7 +48,7 @@ func (l *reading) loadPatch(p *layer.Patch) (ok bool) {
 }
 
 func (l *reading) readReplacements() {
-	for i, field := range l.File.Plain.Replacements {
+	for i, field := range l.File.Replacements {
 		pos := l.File.Pos("replacements", i)
 		replacements, err := layer.ReadReplacements(field, pos, func(path string) (files.Text, error) {
 			l.use(path)

@@ -42,6 +42,9 @@ func makePass(tree *overlay.Tree, listed resolved.Visit, known *knowledge) *pass
 	for _, a := range tree.Assignments {
 		p.assign(a, configs)
 	}
+	for _, f := range p.feeds {
+		f.noteConfigs()
+	}
 	report := nearmiss.Find(p.record)
 	p.warn(report.Warnings...)
 	p.problems = append(p.problems, report.Problems...)
@@ -166,7 +169,7 @@ func (p *pass) replace(v *resolved.Visit, replacements []layer.Replacement, conf
 		p.record.Replacements = append(p.record.Replacements, nearmiss.Replacement{Replacement: written, Visit: v, Reach: configs, Aims: aims})
 		var from config.Source
 		if len(aims) > 0 {
-			from, r.Feed = p.sourceOf(v, written, i)
+			from, r.Feed = p.sourceOf(v, written, i, aims)
 		}
 		for _, aim := range aims {
 			if from.Field != nil {

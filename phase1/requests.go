@@ -1,8 +1,8 @@
 package phase1
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -11,8 +11,6 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/request"
 	"kgen/internal/resolved"
-	"kgen/internal/secret"
-	"kgen/internal/sops"
 	"kgen/internal/value"
 	"kgen/overlay"
 	"kgen/phase1/internal/config"
@@ -92,10 +90,20 @@ type source struct {
 type feed struct {
 	resolved.Replacement
 	place place
+	aims  []config.Aim
+}
+
+// noteConfigs tells the Feed what has become of the configs that it is for.
+func (f feed) noteConfigs() {
+	for _, aim := range f.aims {
+		if final := cmp.Or(aim.Leader, aim.Config); !final.Deleted() {
+			f.Feed.Into = append(f.Feed.Into, resolved.FedConfig{ID: final.ID(), Value: final.Value(), Targets: aim.Targets})
+		}
+	}
 }
 
 // sourceOf returns what the last pass found for a visit's replacement, and has this one look again.
-func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int) (config.Source, *resolved.Feed) {
+func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int, aims []config.Aim) (config.Source, *resolved.Feed) {
 	if written.SourceValue != nil {
 		return config.Source{Field: yaml.NewScalarRNode(*written.SourceValue)}, nil
 	}
@@ -103,7 +111,7 @@ func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int)
 	known := p.known.sources[at]
 	p.check(v, known.problem)
 	assumed := &resolved.Feed{Value: layer.TextOf(known.Field)}
-	p.feeds = append(p.feeds, feed{resolved.Replacement{Replacement: written, Feed: assumed}, at})
+	p.feeds = append(p.feeds, feed{resolved.Replacement{Replacement: written, Feed: assumed}, at, aims})
 	return known.Source, assumed
 }
 
@@ -131,8 +139,10 @@ func (k *knowledge) learnFrom(p *pass) (again bool) {
 	for _, f := range p.feeds {
 		now := readSource(f, asked.Answer, err, p.record.Unseen)
 		before, wasAsked := k.sources[f.place]
-		again = again || !wasAsked || layer.TextOf(now.Field) != layer.TextOf(before.Field)
+		isNews := layer.TextOf(now.Field) != layer.TextOf(before.Field) || (now.problem == nil) != (before.problem == nil)
+		again = again || !wasAsked || isNews
 		k.sources[f.place] = now
+		p.warn(asked.Answer.Sources[f.Feed].Stale)
 	}
 	return again
 }
@@ -140,8 +150,10 @@ func (k *knowledge) learnFrom(p *pass) (again bool) {
 // readSource takes a feed's value from its resource, as a build with no plugin has that.
 func readSource(f feed, answer *request.Answer, buildErr error, someAreUnseen bool) source {
 	refuse := func(format string, args ...any) source {
-		return source{problem: diag.Errorf(f.Pos, "the replacement reaches a config, but "+format, args...).
-			WithHint("configs are settled before any plugin runs; keep the value in a resource file, such as a local-config one")}
+		problem := diag.Errorf(f.Pos, "the replacement reaches a config, but "+format, args...).
+			WithNote("%s: declares %s, which it is for", f.aims[0].Pos(), f.aims[0].ID()).
+			WithHint("configs are settled before any plugin runs; keep the value in a resource file, such as a local-config one")
+		return source{problem: problem}
 	}
 	from, found := answer.Sources[f.Feed]
 	switch {
@@ -151,15 +163,18 @@ func readSource(f feed, answer *request.Answer, buildErr error, someAreUnseen bo
 		return source{} // it may be in what could not be seen; a real build would say
 	case !found:
 		return refuse("its source, %s, is not one resource that is there without a plugin", f.SourceName())
+	case from.Field == nil && f.Timing == layer.Late && len(f.Feed.Into) == 0:
+		return source{} // its configs are deleted too
 	case from.Field == nil:
 		return refuse("without a plugin %s has no field %s", from.ID, f.Source.FieldPath)
+	case from.NeedsPlugin:
+		return refuse("only a plugin can decrypt its source, %s", from.ID)
 	}
-	var texts []string
-	secret.EachValue(from.Field.YNode(), func(text string) { texts = append(texts, text) })
-	if slices.ContainsFunc(texts, sops.IsPlaceholder) {
-		return refuse("only a plugin can decrypt its source")
+	read := source{Source: config.Source{Field: from.Field, IsSecret: from.IsSecret}}
+	if f.Timing == layer.Late {
+		read.problem = buildErr // a build that does not end has no final values
 	}
-	return source{Source: config.Source{Field: from.Field, IsSecret: from.IsSecret}}
+	return read
 }
 
 func neverSettles(p *pass) error {

@@ -78,7 +78,8 @@ func (s *session) check(target string, ignored []string) (warnings []error, err 
 	b, err := s.buildQuietly(target)
 	warnings = b.Warnings
 	if err == nil {
-		warnings = append(warnings, rules.Check(b.Trace, ignored)...)
+		isLeftToRules := func(warning error) bool { return errors.Is(warning, resolved.ErrMayBeMeant) }
+		warnings = append(slices.DeleteFunc(warnings, isLeftToRules), rules.Check(b.Trace, ignored)...)
 	}
 	var faults error
 	if s.strict {

@@ -58,7 +58,7 @@ func replacementsOf(step *trace.Step) (entries []any) {
 		all = step.Visit.Replacements
 	}
 	for _, r := range all {
-		entry := decoded(r.Replacement.Replacement).(map[string]any)
+		entry := decoded(r.Written).(map[string]any)
 		if r.SourceValue != nil { // it may be for a Secret
 			entry["sourceValue"] = diff.Secret{Value: *r.SourceValue}
 		}

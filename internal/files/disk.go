@@ -149,13 +149,20 @@ func tooLarge(name string) error {
 
 func (d *Disk) unreadable(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return diag.Errorf(diag.Pos{}, "%s does not exist", d.Name(path)).
-			WithHint("create it, or correct the path; it is relative to the kustomization that wrote it")
+		return diag.Errorf(diag.Pos{}, "%s does not exist", d.Name(path)).WithHint("%s", HintForAbsent(path))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", d.Name(path), err)
+}
+
+// HintForAbsent returns the next step for a path that names nothing.
+func HintForAbsent(path string) string {
+	if strings.ContainsAny(path, "*?") {
+		return "a path is not a pattern; list each file by its name"
+	}
+	return "create it, or correct the path; it is relative to the kustomization that wrote it"
 }
 
 // NoFileForKey is the error for a Secret's KEY=PATH that names no file. It leaves the path out,

@@ -36,6 +36,9 @@ func (f *File) misfits(value any, t reflect.Type, path []any) (problems []error)
 		if t.Kind() == reflect.String && got != "a map" && got != "a list" {
 			return []error{problem.WithHint("put the value in quotes")}
 		}
+		if isString && t == reflect.TypeFor[patch]() { // as kustomize took it until version 5
+			return []error{problem.WithHint("for a file, write `- path: FILE`; for a patch that is written out, `- patch: |`")}
+		}
 		return []error{problem.WithHint("check the indentation and the dashes")}
 	}
 	below := func(step any) []any { return append(slices.Clone(path), step) }

@@ -16,9 +16,10 @@ type fields struct {
 	Patches         []patch `json:"patches"`
 	PatchesJSON6902 []patch `json:"patchesJson6902"`
 
-	ConfigMapGenerator []configMapEntry `json:"configMapGenerator"`
-	SecretGenerator    []secretEntry    `json:"secretGenerator"`
-	MergeKeys          []mergeKey       `json:"mergeKeys"`
+	ConfigMapGenerator []configMapEntry  `json:"configMapGenerator"`
+	SecretGenerator    []secretEntry     `json:"secretGenerator"`
+	MergeKeys          []mergeKey        `json:"mergeKeys"`
+	Replacements       []ReplacementItem `json:"replacements"`
 }
 
 type configMapEntry struct {

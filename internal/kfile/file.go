@@ -36,10 +36,11 @@ type File struct {
 	// Plain is the file without kgen's fields, and with kustomize's old spellings updated.
 	Plain types.Kustomization
 	// Entries are resources, bases and sources, in the order in which they load.
-	Entries     []Entry
-	Patches     []Patch // of the fields patches and patchesJson6902
-	OnCollision Policy
-	MergeKeys   []schema.Rule
+	Entries      []Entry
+	Patches      []Patch // of the fields patches and patchesJson6902
+	Replacements []ReplacementItem
+	OnCollision  Policy
+	MergeKeys    []schema.Rule
 	// MergeFiles has the patterns of each entry of configMapGenerator and of secretGenerator.
 	MergeFiles map[string][][]string
 	// Empty means that it can be edited, but not built.
@@ -88,6 +89,7 @@ func Parse(text files.Text) (file *File, err error) {
 	}
 	f.Plain = all.Kustomization
 	f.warnOfDuplicates(f.root, true)
+	f.readReplacements(all.Replacements)
 	problems := slices.Concat(
 		f.readEntries(all),
 		f.readPolicy(all.OnCollision),

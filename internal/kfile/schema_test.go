@@ -30,7 +30,8 @@ var descriptions = map[string]string{
 	"missingPathEntry":  "Patch only where each of these JSON pointers is absent or null.",
 	"existingPathEntry": "Patch only where each of these JSON pointers is present.",
 	"createMissingPath": "Let add create the absent maps and lists on its way.",
-	"ignoreMissingPath": "Let remove and replace of an absent path do nothing.",
+	"ignoreMissingPath": "Pass over a path that is absent.",
+	"late":              "Copy the value that the source has at the end of the build. false says that the early value is meant.",
 	"requireMatch":      "Fail if the patch selects nothing.",
 }
 

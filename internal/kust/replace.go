@@ -1,6 +1,8 @@
 package kust
 
 import (
+	"strings"
+
 	"sigs.k8s.io/kustomize/api/filters/replacement"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -29,14 +31,29 @@ func NewCopier(field *yaml.RNode, options *types.FieldOptions) (Copier, error) {
 }
 
 // Into writes the value into a target's fields of a document, whatever the target selects.
-func (c Copier) Into(document *yaml.RNode, target *types.TargetSelector) error {
-	allButTheHolder := &types.TargetSelector{
-		Select:     &types.Selector{},
-		Reject:     []*types.Selector{{ResId: resid.ResId{Gvk: resid.Gvk{Kind: holderKind}}}},
-		FieldPaths: target.FieldPaths,
-		Options:    target.Options,
+func (c Copier) Into(document *yaml.RNode, target *Target) error {
+	for _, path := range target.FieldPaths {
+		allButTheHolder := &types.TargetSelector{
+			Select:     &types.Selector{},
+			Reject:     []*types.Selector{{ResId: resid.ResId{Gvk: resid.Gvk{Kind: holderKind}}}},
+			FieldPaths: []string{path},
+			Options:    target.Options,
+		}
+		err := c.filter([]*types.TargetSelector{allButTheHolder}, document)
+		if err != nil && (!target.IgnoreMissingPath || !isMissingField(err)) {
+			return err
+		}
 	}
-	return c.filter([]*types.TargetSelector{allButTheHolder}, document)
+	return nil
+}
+
+// Text returns what is written: the field's scalar, or the part of it that the options cut out.
+func (c Copier) Text() string {
+	text := c.holder.Field("value").Value.YNode().Value
+	if c.options == nil || c.options.Delimiter == "" {
+		return text
+	}
+	return strings.Split(text, c.options.Delimiter)[c.options.Index]
 }
 
 func (c Copier) filter(targets []*types.TargetSelector, documents ...*yaml.RNode) error {

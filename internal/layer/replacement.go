@@ -14,18 +14,40 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/kfile"
+	"kgen/internal/kust"
 )
 
 // Replacement copies one value into some fields.
 type Replacement struct {
-	types.Replacement
-	Pos diag.Pos
+	// It has either a Source or a SourceValue.
+	Source      *types.SourceSelector
+	SourceValue *string
+	Targets     []*kust.Target
+	Timing      Timing
+	Pos         diag.Pos
+	// Written is for showing it.
+	Written kfile.Replacement
 }
 
+// Timing says which of its source's values a replacement copies.
+type Timing int
+
+// The timings.
+const (
+	Early          Timing = iota // the one in its own layer, as in kustomize
+	EarlyOnPurpose               // the same, by `late: false`
+	Late                         // the final one
+)
+
 // ReadReplacements returns what one item of a list of replacements holds, or names by its path.
-func ReadReplacements(field types.ReplacementField, pos diag.Pos, load func(path string) (files.Text, error)) ([]Replacement, error) {
+func ReadReplacements(field kfile.ReplacementItem, pos diag.Pos, load func(path string) (files.Text, error)) ([]Replacement, error) {
 	if field.Path == "" {
-		return withDefaults([]Replacement{{field.Replacement, pos}})
+		r, err := newReplacement(field.Replacement, pos)
+		if err != nil {
+			return nil, err
+		}
+		return []Replacement{r}, nil
 	}
 	if field.Source != nil || len(field.Targets) > 0 {
 		return nil, diag.Errorf(pos, "a replacement cannot have both a path and a source or targets").WithHint("make it two entries")
@@ -38,7 +60,7 @@ func ReadReplacements(field types.ReplacementField, pos diag.Pos, load func(path
 	if err != nil {
 		return nil, text.Explain(err)
 	}
-	written := make([]types.Replacement, 1)
+	written := make([]kfile.Replacement, 1)
 	switch content[0] {
 	case '[':
 		err = k8syaml.Unmarshal(text.Bytes, &written)
@@ -53,58 +75,47 @@ func ReadReplacements(field types.ReplacementField, pos diag.Pos, load func(path
 	var lines yaml.Node
 	_ = yaml.Unmarshal(text.Bytes, &lines) // then only the lines are lost
 	replacements := make([]Replacement, len(written))
+	problems := make([]error, len(written))
 	for i, r := range written {
 		_, line := files.Child(&lines, i)
-		replacements[i] = Replacement{r, text.At(line)}
+		r.Late = cmp.Or(r.Late, field.Late)
+		replacements[i], problems[i] = newReplacement(r, text.At(line))
 	}
-	return withDefaults(replacements)
-}
-
-// withDefaults fills in what kustomize's filter otherwise would, while other builds read it.
-func withDefaults(replacements []Replacement) ([]Replacement, error) {
-	var problems []error
-	for i := range replacements {
-		r := &replacements[i]
-		if err := r.check(); err != nil {
-			problems = append(problems, err)
-			continue
-		}
-		if r.Source != nil && r.Source.FieldPath == "" {
-			source := *r.Source
-			source.FieldPath = types.DefaultReplacementFieldPath
-			r.Source = &source
-		}
-		r.Targets = slices.Clone(r.Targets)
-		for j, written := range r.Targets {
-			target := *written
-			if len(target.FieldPaths) == 0 {
-				target.FieldPaths = []string{types.DefaultReplacementFieldPath}
-			}
-			r.Targets[j] = &target
-		}
-	}
-	if len(problems) > 0 {
-		return nil, errors.Join(problems...)
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
 	}
 	return replacements, nil
 }
 
-func (r Replacement) check() error {
+// newReplacement fills in what kustomize's filter otherwise would, while other builds read it.
+func newReplacement(written kfile.Replacement, pos diag.Pos) (Replacement, error) {
+	r := Replacement{SourceValue: written.SourceValue, Pos: pos, Written: written}
 	switch {
-	case r.Source == nil && r.SourceValue == nil || r.Targets == nil:
-		return diag.Errorf(r.Pos, "a replacement must specify a source and at least one target").WithHint("add what is missing")
-	case r.Source != nil && r.SourceValue != nil:
-		return diag.Errorf(r.Pos, "a replacement cannot have both source and sourceValue").WithHint("remove one")
+	case written.Source == nil && written.SourceValue == nil || written.Targets == nil:
+		return r, diag.Errorf(pos, "a replacement must specify a source and at least one target").WithHint("add what is missing")
+	case written.Source != nil && written.SourceValue != nil:
+		return r, diag.Errorf(pos, "a replacement cannot have both source and sourceValue").WithHint("remove one")
+	case written.Source != nil:
+		r.Source = new(*written.Source)
+		r.Source.FieldPath = cmp.Or(r.Source.FieldPath, types.DefaultReplacementFieldPath)
 	}
-	for _, target := range r.Targets {
-		if target == nil || target.Select == nil || slices.Contains(target.Reject, nil) {
-			return diag.Errorf(r.Pos, "a replacement's target has no select, or an empty reject").WithHint("give it a selector, such as {kind: Deployment}")
-		}
-		if _, err := types.NewTargetSelectorRegex(target); err != nil {
-			return diag.Errorf(r.Pos, "invalid target: %v", err).WithHint("kind, name and namespace are regular expressions")
-		}
+	if written.Late != nil {
+		r.Timing = map[bool]Timing{false: EarlyOnPurpose, true: Late}[*written.Late]
 	}
-	return nil
+	for _, target := range written.Targets {
+		plain := target.Plain()
+		if plain == nil || plain.Select == nil || slices.Contains(plain.Reject, nil) {
+			return r, diag.Errorf(pos, "a replacement's target has no select, or an empty reject").WithHint("give it a selector, such as {kind: Deployment}")
+		}
+		if _, err := types.NewTargetSelectorRegex(plain); err != nil {
+			return r, diag.Errorf(pos, "invalid target: %v", err).WithHint("kind, name and namespace are regular expressions")
+		}
+		if len(plain.FieldPaths) == 0 {
+			plain.FieldPaths = []string{types.DefaultReplacementFieldPath}
+		}
+		r.Targets = append(r.Targets, &kust.Target{TargetSelector: plain, IgnoreMissingPath: target.Options != nil && target.Options.IgnoreMissingPath})
+	}
+	return r, nil
 }
 
 // SourceName spells the source's selector for messages.

@@ -47,4 +47,8 @@ type Source struct {
 	ID       layer.ID
 	Field    *yaml.RNode // nil if it lacks the field
 	IsSecret bool
+	// NeedsPlugin is set if the value is, or is a hash of, something that only a plugin can decrypt.
+	NeedsPlugin bool
+	// Stale is the warning for an early copy whose source a later patch, merge or --set changes.
+	Stale error
 }

@@ -10,8 +10,10 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/schema"
+	"kgen/internal/value"
 )
 
 // Visit is a layer as one path from the target reaches it, with its own copy of the layer's configs.
@@ -45,11 +47,13 @@ var (
 	ErrLeftOut = errors.New("left out")
 	// ErrMayBeLeftOut means that a change found no resource, perhaps for that reason.
 	ErrMayBeLeftOut = errors.New("may be left out")
+	// ErrMayBeMeant means that a config has a value that its source has since lost. Only check fails for that.
+	ErrMayBeMeant = errors.New("may be meant")
 )
 
 // IsFault reports whether a warning fails a strict build.
 func IsFault(warning error) bool {
-	return !errors.Is(warning, ErrLeftOut) && !errors.Is(warning, ErrMayBeLeftOut)
+	return !errors.Is(warning, ErrLeftOut) && !errors.Is(warning, ErrMayBeLeftOut) && !errors.Is(warning, ErrMayBeMeant)
 }
 
 // Strictly turns the faults among warnings into an error, and returns the others.
@@ -68,7 +72,7 @@ func Strictly(warnings []error) (others []error, err error) {
 // StaleCopy warns that one side of a diamond has copied a field that the other side changes.
 func StaleCopy(copiedAt diag.Pos, field string, source layer.ID, joinedAt diag.Pos) *diag.Error {
 	return diag.Errorf(copiedAt, "this copies %s of %s before another side changes it, so the copy keeps the old value", field, source).
-		WithNote("%s: joins the sides", joinedAt).WithHint("make the copy in the kustomization that joins the sides")
+		WithNote("%s: joins the sides", joinedAt).WithHint("make the copy in the kustomization that joins the sides, or give a replacement `late: true`")
 }
 
 // Patch is a patch without those of its documents that were for configs.
@@ -87,6 +91,15 @@ type Replacement struct {
 // Feed is a value that phase one took from a resource before that was built.
 type Feed struct {
 	Value string // see layer.TextOf; empty while phase one is still asking for it
+	// Into are the configs that took it, as they end. Those that are deleted later are left out.
+	Into []FedConfig
+}
+
+// FedConfig is a config, and the targets of a replacement that select it.
+type FedConfig struct {
+	ID      layer.ID
+	Value   value.Map
+	Targets []*kust.Target
 }
 
 // Assignment is a --set, and whether it reached a config.

@@ -35,6 +35,8 @@ type Build struct {
 	Incomplete map[*resolved.Visit]bool
 	// Unmerged are the resources that found none to merge into or replace in such a visit.
 	Unmerged []*History
+	// StaleCopies are the replacements whose targets have a value that the source no longer has.
+	StaleCopies []*diag.Error
 	// Secrets are those of the whole command.
 	Secrets *secret.Set
 }
@@ -98,6 +100,11 @@ type Step struct {
 	// Reads says what the step makes its values from. Without it, all that the step writes is
 	// secret: a step that does not say cannot give one away.
 	Reads Reads
+}
+
+// AddsToNames reports whether the step is a prefix or a suffix.
+func (s *Step) AddsToNames() bool {
+	return slices.Contains([]string{"namePrefix", "nameSuffix", "PrefixTransformer", "SuffixTransformer", "PrefixSuffixTransformer"}, s.Action)
 }
 
 // History is the versions of one resource, oldest first. A nil History records nothing.

@@ -123,7 +123,7 @@ func Replacements(c *config.Config, content value.Map) (all []layer.Replacement,
 		return nil, wrongType(c)
 	}
 	for _, item := range items {
-		var field types.ReplacementField
+		var field kfile.ReplacementItem
 		if k8syaml.Unmarshal(value.JSON(item), &field) != nil {
 			return nil, wrongType(c)
 		}

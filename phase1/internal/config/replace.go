@@ -21,19 +21,19 @@ type Source struct {
 // Aim is a config that a replacement selects, with the targets that do.
 type Aim struct {
 	*Config
-	Targets []*types.TargetSelector
+	Targets []*kust.Target
 }
 
 // AimsOf returns the configs that a replacement is for.
 func AimsOf(r layer.Replacement, configs []*Config) (aims []Aim) {
-	targetsOf := map[*Config][]*types.TargetSelector{}
+	targetsOf := map[*Config][]*kust.Target{}
 	for _, target := range r.Targets {
 		ofItsKind := Filter(configs, func(c *Config) bool { return c.ID().Kind == target.Select.Kind })
 		if len(ofItsKind) == 0 {
 			continue // most replacements are for resources alone
 		}
-		by, _ := selector.ForReplacement(target) // it compiled when it was read
-		selected, _ := Select(ofItsKind, by)     // phase two reports a broken selector
+		by, _ := selector.ForReplacement(target.TargetSelector) // it compiled when it was read
+		selected, _ := Select(ofItsKind, by)                    // phase two reports a broken selector
 		for _, c := range selected {
 			targetsOf[c] = append(targetsOf[c], target)
 		}
@@ -54,10 +54,10 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 	if r.Source != nil {
 		options = r.Source.Options
 	}
-	node, err := a.filtered(from.Field, options)
+	node, hint, err := a.filtered(from.Field, options)
 	if err != nil {
 		return diag.Errorf(r.Pos, "the replacement fails on %s: %s", a.ID(), secret.WithoutDumps(err.Error())).
-			WithNote("%s: declares the config", a.Pos()).WithHint("correct the field's path, or give the target `options: {create: true}`")
+			WithNote("%s: declares the config", a.Pos()).WithHint("%s", hint)
 	}
 	updater := value.Updater{Stamp: func(change value.Change) value.Scalar {
 		return value.Scalar{Value: change.Value, Pos: r.Pos, Writer: writer.Root, Secret: from.IsSecret}
@@ -65,7 +65,7 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 	// Writing the text that is there already counts too, since as a path it names another layer's
 	// file. So the result is compared with one in which every written field differs.
 	var before value.Value = a.Value()
-	if marked, err := a.filtered(yaml.NewStringRNode("kgen-written"), nil); err == nil {
+	if marked, _, err := a.filtered(yaml.NewStringRNode("kgen-written"), nil); err == nil {
 		before, _ = updater.Update(before, marked)
 	}
 	changed, differs := updater.Update(before, node)
@@ -80,16 +80,16 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 }
 
 // filtered returns the config as YAML, with a value written into it.
-func (a Aim) filtered(field *yaml.RNode, options *types.FieldOptions) (*yaml.Node, error) {
+func (a Aim) filtered(field *yaml.RNode, options *types.FieldOptions) (_ *yaml.Node, hint string, err error) {
 	copier, err := kust.NewCopier(field.Copy(), options)
 	if err != nil {
-		return nil, err
+		return nil, "correct the source's options", err
 	}
 	node := yaml.NewRNode(value.Annotated(a.Value()))
 	for _, target := range a.Targets {
 		if err := copier.Into(node, target); err != nil {
-			return nil, err
+			return nil, target.Hint(err), err
 		}
 	}
-	return node.YNode(), nil
+	return node.YNode(), "", nil
 }

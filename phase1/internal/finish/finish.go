@@ -159,7 +159,7 @@ func checkInput(c *resolved.Config, input resolved.Input) error {
 		return files.NoFileForKey(input.Pos, key)
 	case !writer.Has(path):
 		return diag.Errorf(input.Pos, "%s names %s, which does not exist", c.ID, input.Name()).
-			WithHint("create it, or correct the path; it is relative to the kustomization that wrote it")
+			WithHint("%s", files.HintForAbsent(path))
 	case input.Field == paths.ArgsFromFile || c.Builtin() && input.Field == "envs":
 		_, err = writer.LoadText(path)
 	case !c.Builtin() || input.Field == "chartHome":

@@ -12,6 +12,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/selector"
 	"kgen/internal/value"
@@ -64,7 +65,7 @@ func (r *Report) idleTargets(replacements []Replacement) {
 }
 
 // reachesConfig is also true of a target whose configs are all rejected, or deleted.
-func (use Replacement) reachesConfig(target *types.TargetSelector) bool {
+func (use Replacement) reachesConfig(target *kust.Target) bool {
 	if slices.ContainsFunc(use.Aims, func(aim config.Aim) bool { return slices.Contains(aim.Targets, target) }) {
 		return true
 	}
@@ -77,7 +78,7 @@ func (use Replacement) reachesConfig(target *types.TargetSelector) bool {
 	return len(selected) > 0 || slices.ContainsFunc(ofItsKind, (*config.Config).Deleted)
 }
 
-func nearTarget(target *types.TargetSelector, configs []*config.Config) (near []*config.Config, why string) {
+func nearTarget(target *kust.Target, configs []*config.Config) (near []*config.Config, why string) {
 	why = "it selects none of that kind"
 	for _, c := range configs {
 		namesItsField := slices.ContainsFunc(target.FieldPaths, func(path string) bool { return hasOwnField(c, path) })

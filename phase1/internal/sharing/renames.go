@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/types"
-
 	"kgen/internal/files"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
@@ -42,7 +40,7 @@ func PatchMayRename(p *layer.Patch) bool {
 }
 
 func replacementMayRename(r resolved.Replacement) bool {
-	return slices.ContainsFunc(r.Targets, func(target *types.TargetSelector) bool {
+	return slices.ContainsFunc(r.Targets, func(target *kust.Target) bool {
 		return mayBeGenerated(target.Select.Kind) &&
 			slices.ContainsFunc(target.FieldPaths, func(path string) bool { return IsID(strings.Split(path, ".")) })
 	})

@@ -56,6 +56,8 @@ type Recipe struct {
 	shared                   join.SharedLayers
 	vars                     map[string]declaredVar
 	ownSchema                bool
+	hasLateCopies            bool
+	findsSources             bool // phase one is asking
 }
 
 // step is one transformer of one visit.
@@ -83,6 +85,7 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Recipe {
 		r.ownSchema = true
 		log.Problem(root, checkOpenAPI(inForce))
 	}
+	r.hasLateCopies = hasLateCopies(r.transformers)
 	if root.Host == nil {
 		log.Problem(root, checkSortOptions(root.Layer.File))
 	}
@@ -111,8 +114,7 @@ type Output struct {
 
 // Build makes the finished resources.
 func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w := newWalk(ctx, r, generated)
-	items, err := w.all(w.finish)
+	w, items, err := r.settle(ctx, generated, (*walk).finish)
 	if err != nil {
 		return Output{}, err
 	}
@@ -126,8 +128,7 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,
 // references fixed or local configs dropped. Its trace has only the steps.
 func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w := newWalk(ctx, r, generated)
-	items, err := w.all(func(set *resset.Set) ([]*resset.Item, error) {
+	w, items, err := r.settle(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
 		w.joiner.Settle(r.root, set)
 		w.joiner.CheckRuns(r.root, set.Items())
 		return set.Items(), nil
@@ -138,10 +139,9 @@ func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Ou
 // FindSources walks the layers only to learn the source of each of the plan's feeds. With an error,
 // it still has those that it found.
 func (r *Recipe) FindSources(ctx context.Context, generated *generate.Batch) (map[*resolved.Feed]request.Source, error) {
-	w := newWalk(ctx, r, generated)
-	w.sources = map[*resolved.Feed]request.Source{}
-	_, err := w.all(func(*resset.Set) ([]*resset.Item, error) { return nil, nil })
-	return w.sources, err
+	r.findsSources = true
+	w, _, err := r.settle(ctx, generated, (*walk).finish)
+	return w.sourcesOfFeeds(), err
 }
 
 func hasBuildMetadata(k *types.Kustomization, option string) bool {

@@ -23,6 +23,7 @@ import (
 func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 	root := w.recipe.root
 	k := &root.Layer.File.Plain
+	w.giveLateNames(set)
 	if err := w.addHashes(set); err != nil {
 		return nil, err
 	}
@@ -47,6 +48,7 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 			items = append(items, item)
 		}
 	}
+	w.noteLateUses()
 	w.joiner.CheckRuns(root, items)
 	w.sort(items)
 
@@ -93,7 +95,7 @@ func (w *walk) addHashes(set *resset.Set) error {
 		return err
 	}
 	for _, item := range set.Items() {
-		if item.NeedHashSuffix() {
+		if item.IsHashed = item.NeedHashSuffix(); item.IsHashed {
 			if err := w.applyBuiltin(hasher, &trace.Step{Action: trace.Hash, Pos: item.Pos, Reads: trace.OwnText}, set, item); err != nil {
 				return err
 			}

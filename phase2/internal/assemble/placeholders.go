@@ -1,10 +1,11 @@
 package assemble
 
 import (
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/utils"
+	"slices"
+
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/kust"
 	"kgen/internal/sops"
 	"kgen/phase2/internal/resset"
 )
@@ -27,14 +28,10 @@ func keepPlaceholdersText(node *yaml.Node) {
 }
 
 // aimsIntoPlaceholder reports whether a target's path goes on into an encrypted file.
-func aimsIntoPlaceholder(target *types.TargetSelector, item *resset.Item) bool {
-	for _, path := range target.FieldPaths {
-		steps := utils.SmarterPathSplitter(path, ".")
-		for depth := 1; depth < len(steps); depth++ {
-			if field, _ := item.Pipe(yaml.Lookup(steps[:depth]...)); isPlaceholder(field) {
-				return true
-			}
-		}
-	}
-	return false
+func aimsIntoPlaceholder(target *kust.Target, item *resset.Item) bool {
+	return slices.ContainsFunc(target.FieldsIn(&item.RNode), func(field kust.Field) bool { return field.IsPart && isPlaceholder(field.RNode) })
+}
+
+func holdsPlaceholder(node *yaml.Node) bool {
+	return sops.IsPlaceholder(node.Value) || slices.ContainsFunc(node.Content, holdsPlaceholder)
 }

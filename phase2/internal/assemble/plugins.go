@@ -25,6 +25,9 @@ import (
 type pluginRun struct{ program *plugin.Plugin }
 
 func (t pluginRun) transform(w *walk, s *step, set *resset.Set) error {
+	if w.isRehearsal {
+		return nil
+	}
 	given := set.Items()
 	input, err := w.printForPlugin(given)
 	if err != nil {

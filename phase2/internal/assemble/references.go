@@ -1,6 +1,8 @@
 package assemble
 
 import (
+	"slices"
+
 	"sigs.k8s.io/kustomize/api/filters/nameref"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -86,11 +88,22 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 		filter := nameref.Filter{Referrer: item.Resource, NameFieldToUpdate: ref.field, ReferralTarget: ref.target, ReferralCandidates: offered}
 		if _, err := filter.Filter([]*yaml.RNode{&item.RNode}); err != nil {
 			return resset.WithItems(diag.Errorf(item.Pos, "cannot fix the reference in %s of %s: %s", ref.field.Path, item.ID(), w.log.Scrub(err)), offered.items).
-				WithHint("a reference is a name, or a map with one, and must fit one resource; use the present name of the one that is meant")
+				WithHint("%s", howToRefer(found, offered.items))
 		}
 		set.Changed(item, referenceStep(item, offered.items), nil)
 	}
 	return nil
+}
+
+func howToRefer(found mentions, offered []*resset.Item) string {
+	hasThatName := func(item *resset.Item) bool { return slices.Contains(found.names, item.Current().Name) }
+	switch {
+	case len(offered) < 2:
+		return "a reference is a name, or a map with one"
+	case slices.ContainsFunc(offered, hasThatName):
+		return "kustomize goes by the names that resources have had; give each side a namePrefix, nameSuffix or namespace of its own, in a layer that has its references too"
+	}
+	return "a reference must fit one resource; use the present name of the one that is meant, without its hash"
 }
 
 // referenceStep puts a changed reference at the place that gave the resource its name.

@@ -1,23 +1,13 @@
 package assemble
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 
-	"sigs.k8s.io/kustomize/kyaml/utils"
-
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
-	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/merge"
-	"kgen/internal/request"
 	"kgen/internal/resolved"
-	"kgen/internal/secret"
 	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/internal/value"
@@ -29,176 +19,121 @@ import (
 type replacements []resolved.Replacement
 
 func (all replacements) transform(w *walk, s *step, set *resset.Set) error {
-	for _, r := range all {
-		step := &trace.Step{Action: trace.Replace, Pos: r.Pos, Visit: s.Visit, Config: s.Config, Reads: s.Reads}
-		w.log.Problem(s.Visit, w.replace(step, set, r))
+	for i := range all {
+		step := &trace.Step{Action: trace.Replace, Pos: all[i].Pos, Visit: s.Visit, Config: s.Config, Reads: s.Reads}
+		w.log.Problem(s.Visit, w.replace(&copying{Replacement: &all[i], step: step}, set))
 	}
 	return nil
 }
 
-// withoutScope returns an id as kustomize's replacements see it.
-func withoutScope(id resid.ResId) resid.ResId {
-	id.Gvk = resid.Gvk{Group: id.Group, Version: id.Version, Kind: id.Kind}
-	return id
+// copying is a replacement as one walk carries it out.
+type copying struct {
+	*resolved.Replacement
+	step   *trace.Step
+	source *resset.Item // nil for a sourceValue
+	into   []written
+	// read is the source's field at the time, copied is what the targets get, and final is the field
+	// when the walk has ended. Each is nil if there is none.
+	read, copied, final *reading
+	// isRefused is set if the log says why a late copy cannot be made.
+	isRefused bool
+	// survivors are those of into that the build ends with.
+	survivors []written
+}
+
+// written is a resource that a target has selected.
+type written struct {
+	item   *resset.Item
+	target *kust.Target
+}
+
+// tracksSides is false for a copy that the sides of a diamond cannot disagree on. They give a name
+// and a namespace alike, and a late copy reads the joined source.
+func (c *copying) tracksSides() bool {
+	return c.Source != nil && c.Timing != layer.Late && c.Source.FieldPath != "metadata.name" && c.Source.FieldPath != "metadata.namespace"
 }
 
 // replace has kustomize's filter copy a value into each resource that a target selects.
-func (w *walk) replace(step *trace.Step, set *resset.Set, r resolved.Replacement) (err error) {
-	defer diag.Recover(r.Pos, &err)
-	from, found, err := w.readSource(step, set, r)
-	if err != nil || !found {
+func (w *walk) replace(c *copying, set *resset.Set) (err error) {
+	defer diag.Recover(c.Pos, &err)
+	from, err := w.readSource(c, set)
+	if err != nil || c.Source != nil && c.source == nil {
 		return err
 	}
-	selectsSomething := false
-	for _, target := range r.Targets {
-		by, _ := selector.ForReplacement(target) // it compiled when it was read
+	var copier kust.Copier
+	if from != nil {
+		if copier, err = w.copierOf(c, from); err != nil {
+			return err
+		}
+	}
+	for _, target := range c.Targets {
+		by, _ := selector.ForReplacement(target.TargetSelector) // it compiled when it was read
 		items, err := set.Select(by)
 		if err != nil {
-			return diag.Errorf(r.Pos, "invalid target: %v", err).WithHint("correct the selector")
+			return diag.Errorf(c.Pos, "invalid target: %v", err).WithHint("correct the selector")
 		}
 		for _, item := range items {
-			selectsSomething = true
-			if err := w.copyInto(step, set, item, target, from); err != nil {
+			c.into = append(c.into, written{item, target})
+			if from == nil {
+				continue
+			}
+			if err := w.copyInto(c, set, item, target, copier); err != nil {
 				return err
 			}
 		}
 	}
-	if from.tracksSides && (selectsSomething || r.Feed != nil) {
-		read := func(source *resset.Item) string { return layer.TextOf(r.SourceField(source.Resource)) }
-		w.joiner.NoteSource(from.item, join.Copy{Pos: r.Pos, Field: r.Source.FieldPath, Read: read})
+	if c.tracksSides() && c.Timing == layer.Early && from != nil && (len(c.into) > 0 || c.Feed != nil) {
+		read := func(source *resset.Item) string { return layer.TextOf(c.SourceField(source.Resource)) }
+		w.joiner.NoteSource(c.source, join.Copy{Pos: c.Pos, Field: c.Source.FieldPath, Read: read})
 	}
 	return nil
 }
 
-// source is the value that a replacement copies.
-type source struct {
-	kust.Copier
-	item          *resset.Item // nil for a sourceValue
-	isPlaceholder bool
-	isSecret      bool
-	// tracksSides is false for a name or a namespace, which the sides of a diamond give alike.
-	tracksSides bool
-}
-
-// readSource reports false for a source that is missed. The log then has the reason.
-func (w *walk) readSource(step *trace.Step, set *resset.Set, r resolved.Replacement) (from source, found bool, err error) {
-	if r.Source == nil {
-		from.Copier, err = kust.NewCopier(yaml.NewScalarRNode(*r.SourceValue), nil)
-		return from, true, err
+// copierOf also tells the step what it reads.
+func (w *walk) copierOf(c *copying, from *reading) (kust.Copier, error) {
+	if c.Source == nil {
+		return kust.NewCopier(from.field, nil)
 	}
-	if from.item, err = w.findSource(step, set, r); from.item == nil {
-		return from, false, err
+	c.step.Detail = "from " + c.source.ID().String() + " " + c.Source.FieldPath
+	if value.HoldsSecret(value.Get(c.source.History.Latest(), "metadata", "name")) {
+		c.step.Detail = "from a " + c.source.Current().Kind
 	}
-	field := r.SourceField(from.item.Resource)
-	if err := w.checkFeed(r, from.item, field); err != nil {
-		return from, false, err
-	}
-	if field == nil {
-		w.log.Missed(step.Visit, diag.Errorf(r.Pos, "the replacement's source, %s, has no field %s", from.item.ID(), r.Source.FieldPath).
-			WithNote("%s: defines it", from.item.Pos).WithHint("correct the source's fieldPath"))
-		return from, false, nil
-	}
-	step.Detail = "from " + from.item.ID().String() + " " + r.Source.FieldPath
-	if value.HoldsSecret(value.Get(from.item.History.Latest(), "metadata", "name")) {
-		step.Detail = "from a " + from.item.Current().Kind
-	}
-	read := tracedValue(from.item, field)
-	step.Reads = step.Reads.And(trace.Values(read))
-	from.isSecret = value.HoldsSecret(read) || secret.IsPayload(from.item.Current().Kind, utils.SmarterPathSplitter(r.Source.FieldPath, "."))
-	from.tracksSides = r.Source.FieldPath != "metadata.name" && r.Source.FieldPath != "metadata.namespace"
-	options := r.Source.Options
-	if from.isPlaceholder = isPlaceholder(field); from.isPlaceholder {
+	c.step.Reads = c.step.Reads.And(trace.Values(from.traced))
+	options := c.Source.Options
+	if isPlaceholder(from.field) {
 		options = nil // it stands for whichever part of its value is cut out
 	}
-	if from.Copier, err = kust.NewCopier(field, options); err != nil {
-		problem := diag.Errorf(r.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct the source's options")
-		return from, false, resset.WithItems(problem, []*resset.Item{from.item})
+	copier, err := kust.NewCopier(from.field, options)
+	if err != nil {
+		problem := diag.Errorf(c.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct the source's options")
+		return copier, resset.WithItems(problem, []*resset.Item{c.source})
 	}
-	w.notePart(field, options)
-	return from, true, nil
+	if options != nil && options.Delimiter != "" && w.log.Secrets.Reveals(from.field.YNode().Value) {
+		w.log.Secrets.Add(copier.Text()) // a message could else show this part
+	}
+	return copier, nil
 }
 
-// notePart records the part that a replacement cuts out of a secret, which a message could else show.
-func (w *walk) notePart(field *yaml.RNode, options *types.FieldOptions) {
-	if options != nil && options.Delimiter != "" && w.log.Secrets.Reveals(field.YNode().Value) {
-		w.log.Secrets.Add(strings.Split(field.YNode().Value, options.Delimiter)[options.Index])
-	}
-}
-
-// findSource returns nil if there is not exactly one.
-func (w *walk) findSource(step *trace.Step, set *resset.Set, r resolved.Replacement) (*resset.Item, error) {
-	sources := sourcesOf(set, r.Source.ResId)
-	if len(sources) == 1 {
-		return sources[0], nil
-	}
-	if len(sources) > 1 {
-		return nil, resset.WithItems(diag.Errorf(r.Pos, "multiple matches for the replacement's source, %s", r.SourceName()), sources).
-			WithHint("add the present name or the namespace of one of them")
-	}
-	pos := r.Pos
-	if step.Config == nil && w.log.Incomplete[step.Visit.Includer()] { // so that a source of many has one warning
-		pos = step.Visit.Layer.File.Pos("replacements")
-	}
-	w.log.Missed(step.Visit, diag.Errorf(pos, "nothing selected by the replacement's source, %s", r.SourceName()).
-		WithHint("correct the name; the resource must be in or below this layer"))
-	return nil, nil
-}
-
-func (w *walk) copyInto(step *trace.Step, set *resset.Set, item *resset.Item, target *types.TargetSelector, from source) error {
+func (w *walk) copyInto(c *copying, set *resset.Set, item *resset.Item, target *kust.Target, copier kust.Copier) error {
 	changed := w.watchChanges([]*resset.Item{item})
-	if err := from.Into(&item.RNode, target); err != nil {
-		if aimsIntoPlaceholder(target, item) {
-			w.log.Warn(diag.Errorf(step.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
-			return nil
-		}
-		return diag.Errorf(step.Pos, "the replacement fails on %s: %s", item.ID(), w.log.Scrub(err)).
-			WithNote("%s: defines it", item.Pos).WithHint("correct its field paths, or give the target `options: {create: true}`")
-	}
-	if from.tracksSides {
-		w.joiner.NoteCopy([]*resset.Item{from.item}, changed(), step.Pos)
-	}
-	if from.isPlaceholder {
-		keepPlaceholdersText(item.YNode())
-	}
-	set.Changed(item, step, nil)
-	w.log.CopiedSecret = w.log.CopiedSecret || from.isSecret
-	return nil
-}
-
-func sourcesOf(set *resset.Set, selector resid.ResId) []*resset.Item {
-	fits := func(id resid.ResId) bool { return withoutScope(id).IsSelectedBy(selector) }
-	if selector.Name != "" {
-		return set.EverNamed(selector.Name, fits)
-	}
-	return slices.DeleteFunc(slices.Clone(set.Items()), func(item *resset.Item) bool { return !item.Had(fits) })
-}
-
-// tracedValue returns a field of a resource with its secrets marked, or nil in a build with no trace.
-func tracedValue(item *resset.Item, field *yaml.RNode) value.Value {
-	if item.History == nil || field == nil {
+	lateName, err := c.write(item, target, copier)
+	if err != nil && aimsIntoPlaceholder(target, item) {
+		w.log.Warn(diag.Errorf(c.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
 		return nil
 	}
-	secrets := item.History.Secrets()
-	traced, _ := value.Updater{Stamp: func(c value.Change) value.Scalar { // reads the field as the history did
-		s := value.Scalar{Value: c.Value}
-		isBlankOfSecret := s.Text() == "" && item.Current().Kind == datamap.Secret // its key may be the value
-		s.Secret = secrets[s.Text()] || isBlankOfSecret
-		return s
-	}}.Update(nil, field.YNode())
-	return traced
-}
-
-// checkFeed is for a replacement that also reaches a config. When phase one asks for its source, it
-// notes the answer. In a build, it fails if a plugin has changed the source since.
-func (w *walk) checkFeed(r resolved.Replacement, source *resset.Item, field *yaml.RNode) error {
-	switch {
-	case r.Feed == nil:
-	case w.sources != nil:
-		w.sources[r.Feed] = request.Source{ID: source.ID(), Field: field.Copy(), IsSecret: value.HoldsSecret(tracedValue(source, field))}
-	case layer.TextOf(field) != r.Feed.Value && !w.log.Incomplete[w.recipe.root]:
-		return diag.Errorf(r.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s", r.Source.FieldPath, source.ID()).
-			WithHint("configs are settled before any plugin runs; keep the value in a resource that no plugin changes")
+	if err != nil {
+		return diag.Errorf(c.Pos, "the replacement fails on %s: %s", item.ID(), w.log.Scrub(err)).
+			WithNote("%s: defines it", item.Pos).WithHint("%s", target.Hint(err))
 	}
+	if c.tracksSides() {
+		w.joiner.NoteCopy([]*resset.Item{c.source}, changed(), c.Pos)
+	}
+	if isPlaceholder(c.copied.field) {
+		keepPlaceholdersText(item.YNode())
+	}
+	set.Changed(item, c.step, nil)
+	item.LateName = cmp.Or(lateName, item.LateName)
+	w.log.CopiedSecret = w.log.CopiedSecret || c.copied.isSecret
 	return nil
 }
 

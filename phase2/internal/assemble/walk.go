@@ -7,7 +7,6 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/request"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
 	"kgen/internal/trace"
@@ -26,9 +25,14 @@ type walk struct {
 	log       *report.Log
 	trace     *trace.Build // nil unless the build is traced
 
-	assignedTo []map[*resset.Item]bool           // for each --set
-	sources    map[*resolved.Feed]request.Source // nil unless phase one is asking for them
-	varTargets map[*resset.Item]diag.Pos         // what the vars of a shared layer's later visits refer to
+	assignedTo []map[*resset.Item]bool   // for each --set
+	varTargets map[*resset.Item]diag.Pos // what the vars of a shared layer's later visits refer to
+
+	copies []*copying // in the order in which they were made
+	// finals are the values with which the last walk left the sources of late copies.
+	finals map[*resolved.Replacement]*reading
+	// isRehearsal is set for a walk that only looks for those values, and so starts no plugin.
+	isRehearsal bool
 }
 
 func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
@@ -50,8 +54,11 @@ type gathered struct {
 	waiting []join.Generated
 }
 
+// ending finishes the resources of the top layer.
+type ending func(*walk, *resset.Set) ([]*resset.Item, error)
+
 // all walks every layer, and then has end finish the resources.
-func (w *walk) all(end func(*resset.Set) ([]*resset.Item, error)) (items []*resset.Item, err error) {
+func (w *walk) all(end ending) (items []*resset.Item, err error) {
 	root := w.recipe.root
 	hold := schema.Share
 	if w.recipe.ownSchema {
@@ -64,8 +71,9 @@ func (w *walk) all(end func(*resset.Set) ([]*resset.Item, error)) (items []*ress
 		return nil, err
 	}
 	if err = w.layer(root, top); err == nil && w.log.Err() == nil {
-		items, err = end(top.set)
+		items, err = end(w, top.set)
 	}
+	w.followCopies(top.set, err == nil && w.log.Err() == nil)
 	if w.ctx.Err() != nil {
 		return nil, context.Cause(w.ctx)
 	}

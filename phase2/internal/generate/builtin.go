@@ -46,7 +46,7 @@ func (b *Batch) generateField(v *resolved.Visit, field string, index int, args *
 	b.Generators[v] = append(b.Generators[v], g)
 	own := types.MergeGlobalOptionsIntoLocal(nil, args.Options) // a copy, since the next call changes it
 	args.Options = types.MergeGlobalOptionsIntoLocal(own, file.Plain.GeneratorOptions)
-	b.log.Problem(v, b.callBuiltin(g, args.FileSources, func(h *resmap.PluginHelpers) ([]*resource.Resource, error) {
+	b.log.Problem(v, b.callBuiltin(g, args.KvPairSources, func(h *resmap.PluginHelpers) ([]*resource.Resource, error) {
 		r, err := generate(h)
 		return []*resource.Resource{r}, err
 	}))
@@ -54,18 +54,21 @@ func (b *Batch) generateField(v *resolved.Visit, field string, index int, args *
 
 // generateBuiltin runs a builtin that is listed under generators.
 func (b *Batch) generateBuiltin(g *Generator) error {
-	var fileSources []string
+	var sources types.KvPairSources
 	value.EachScalar(g.Value, func(field string, s value.Scalar) {
 		switch strings.ToLower(field) {
 		case "files":
-			fileSources = append(fileSources, s.Text())
+			sources.FileSources = append(sources.FileSources, s.Text())
 		case "envs":
 			g.FromEnvFiles = true
+			sources.EnvSources = append(sources.EnvSources, s.Text())
+		case "literals":
+			sources.LiteralSources = append(sources.LiteralSources, s.Text())
 		case "mergefiles":
 			g.MergeFiles = append(g.MergeFiles, s.Text())
 		}
 	})
-	return b.callBuiltin(g, fileSources, func(h *resmap.PluginHelpers) ([]*resource.Resource, error) {
+	return b.callBuiltin(g, sources, func(h *resmap.PluginHelpers) ([]*resource.Resource, error) {
 		generator := kust.Generators[g.Kind]()
 		if err := generator.Config(h, value.JSON(g.Value)); err != nil {
 			return nil, err
@@ -78,7 +81,7 @@ func (b *Batch) generateBuiltin(g *Generator) error {
 	})
 }
 
-func (b *Batch) callBuiltin(g *Generator, fileSources []string, generate func(*resmap.PluginHelpers) ([]*resource.Resource, error)) (err error) {
+func (b *Batch) callBuiltin(g *Generator, sources types.KvPairSources, generate func(*resmap.PluginHelpers) ([]*resource.Resource, error)) (err error) {
 	defer diag.Recover(g.Pos, &err)
 	home := g.Visit.Layer
 	var loadErr error
@@ -94,7 +97,7 @@ func (b *Batch) callBuiltin(g *Generator, fileSources []string, generate func(*r
 	case loadErr != nil:
 		return diag.At(g.Pos, loadErr)
 	case err != nil:
-		return g.Errorf("failed").WithNote("%s", b.log.Scrub(err)).WithHint("correct its config")
+		return explainRepeatedKey(g, sources, g.Errorf("failed").WithNote("%s", b.log.Scrub(err)).WithHint("correct its config"))
 	}
 	g.Resources = generated
 	for _, r := range generated {
@@ -105,7 +108,7 @@ func (b *Batch) callBuiltin(g *Generator, fileSources []string, generate func(*r
 	}
 	if len(g.MergeFiles) > 0 {
 		g.FileOfKey = map[string]string{}
-		for _, source := range fileSources {
+		for _, source := range sources.FileSources {
 			key, file, keyed := strings.Cut(source, "=")
 			if !keyed {
 				key, file = path.Base(source), source
@@ -114,4 +117,34 @@ func (b *Batch) callBuiltin(g *Generator, fileSources []string, generate func(*r
 		}
 	}
 	return nil
+}
+
+// explainRepeatedKey adds to a builtin's failure the two sources that set one key, if that is its cause.
+func explainRepeatedKey(g *Generator, sources types.KvPairSources, problem *diag.Error) *diag.Error {
+	home := g.Visit.Layer
+	helpers := kust.Helpers(home.Dir, g.Load)
+	setBy := map[string]string{}
+	firstToSet := func(name string, only types.KvPairSources) (earlier string) {
+		pairs, _ := kv.NewLoader(helpers.Loader(), helpers.Validator()).Load(only) // the problem has said so
+		for _, pair := range pairs {
+			if setBy[pair.Key] != name {
+				earlier = cmp.Or(earlier, setBy[pair.Key])
+			}
+			setBy[pair.Key] = name
+		}
+		return earlier
+	}
+	withCure := func(earlier, later string) *diag.Error {
+		return problem.WithNote("%s and %s both set it", earlier, later).
+			WithHint("for the later one to win, move %s to a second entry with the same name and `behavior: merge`", later)
+	}
+	for _, file := range sources.EnvSources {
+		if earlier := firstToSet(home.Name(file), types.KvPairSources{EnvSources: []string{file}}); earlier != "" {
+			return withCure(earlier, home.Name(file))
+		}
+	}
+	if earlier := firstToSet("literals", types.KvPairSources{LiteralSources: sources.LiteralSources}); earlier != "" {
+		return withCure(earlier, "literals")
+	}
+	return problem
 }

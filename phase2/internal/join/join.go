@@ -26,6 +26,8 @@ import (
 type Joiner struct {
 	// Unmerged are the histories of the resources that found none to merge into or replace.
 	Unmerged []*trace.History
+	// StaleCopies has the places of the copies that it has warned of.
+	StaleCopies map[diag.Pos]bool
 
 	log       *report.Log
 	ownSchema bool // the build has an openapi
@@ -39,7 +41,7 @@ type Joiner struct {
 // New returns a Joiner for the build of root.
 func New(root *resolved.Visit, shared SharedLayers, generated *generate.Batch, ownSchema bool, log *report.Log) *Joiner {
 	return &Joiner{
-		log: log, ownSchema: ownSchema,
+		StaleCopies: map[diag.Pos]bool{}, log: log, ownSchema: ownSchema,
 		shared: shared, lineages: map[*resset.Item]*lineage{}, ancestorOf: map[*merge.Version]*ancestor{},
 		runs: newRuns(root, shared, generated),
 	}

@@ -111,7 +111,7 @@ func (j *Joiner) SettleExcept(v *resolved.Visit, set *resset.Set, isOverlooked f
 // outcomeOfRename lets a Component's includer decide where the Component has no rule of its own.
 func outcomeOfRename(v *resolved.Visit, next *resset.Item) kfile.Behavior {
 	var behavior kfile.Behavior
-	if next.Entry != nil && slices.ContainsFunc(v.Layer.Resources, func(e layer.Entry) bool { return e.Entry == next.Entry.Entry }) {
+	if cameThrough(next, v) {
 		behavior = next.Entry.Behavior
 	}
 	kind, own := next.Current().Kind, v.Layer.File.OnCollision.Over(kfile.Policy{})
@@ -210,7 +210,16 @@ func collisionByRename(by *trace.Step, held, next *resset.Item) error {
 	if by.Action == "namespace" || by.Action == "NamespaceTransformer" {
 		problem.Message = "namespace transformation produces ID conflict: two resources become " + next.ID().String()
 	}
-	return problem.WithNote("%s: defines the first, as %s", held.Pos, resset.IDOf(held.Original())).
-		WithNote("%s: defines the second, as %s", next.Pos, resset.IDOf(next.Original())).
-		WithHint("rename or remove one of them, or let them merge with `onCollision: {kinds: {%s: merge}}`", next.ID().Kind)
+	problem = problem.WithNote("%s: defines the first, as %s", held.Pos, resset.IDOf(held.Original())).
+		WithNote("%s: defines the second, as %s", next.Pos, resset.IDOf(next.Original()))
+	if by.Action == "namespace" && by.Visit.Layer.IsComponent() && !cameThrough(held, by.Visit) && cameThrough(next, by.Visit) {
+		return problem.WithHint("a Component's namespace also moves all that came before it; " +
+			"put its resources and its namespace into a plain kustomization, and list that under the Component's resources")
+	}
+	return problem.WithHint("rename or remove one of them, or let them merge with `onCollision: {kinds: {%s: merge}}`", next.ID().Kind)
+}
+
+// cameThrough reports whether an entry of a visit's own has brought a resource.
+func cameThrough(item *resset.Item, v *resolved.Visit) bool {
+	return item.Entry != nil && slices.ContainsFunc(v.Layer.Resources, func(e layer.Entry) bool { return e.Entry == item.Entry.Entry })
 }

@@ -49,6 +49,7 @@ func (j *Joiner) copiedByOneSide(held, next *resset.Item) (all []copied) {
 func (j *Joiner) warnOfStaleCopies(merged *resset.Item, copies []copied, pos diag.Pos) {
 	for _, c := range copies {
 		if !c.isCurrent(merged) {
+			j.StaleCopies[c.Pos] = true
 			j.log.Warn(resolved.StaleCopy(c.Pos, c.Field, merged.ID(), pos))
 		}
 	}

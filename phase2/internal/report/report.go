@@ -65,3 +65,9 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 
 // Scrub returns the text of an error of kustomize's, which may print whole resources, made safe to show.
 func (l *Log) Scrub(err error) string { return l.Secrets.Mask(secret.WithoutDumps(err.Error())) }
+
+// Mark returns a function that takes back all that is recorded from now on.
+func (l *Log) Mark() (undo func()) {
+	warnings, problems := len(l.Warnings), len(l.problems)
+	return func() { l.Warnings, l.problems = l.Warnings[:warnings], l.problems[:problems] }
+}

@@ -31,12 +31,33 @@ type Item struct {
 	Entry *layer.Entry
 	// RenamedBy is the last step that changed its id.
 	RenamedBy *trace.Step
+	// IsHashed is set once its name has its hash.
+	IsHashed bool
+	// DeletedBy is the step that emptied it, if one did.
+	DeletedBy *trace.Step
 	History   *trace.History // nil unless the build is traced
+	// LateName is the name that a late replacement has in store for it, until something else names it.
+	LateName *LateName
 
 	// ids are what it has had, oldest first, and so end with the present one. Reading them from the
 	// YAML each time is most of what makes kustomize slow.
 	ids   []resid.ResId
-	place int // in its Set
+	place int   // in its Set
+	heir  *Item // that it was merged into
+}
+
+// LateName is a name, and the step that gives it.
+type LateName struct {
+	Name string
+	Step *trace.Step
+}
+
+// Survivor returns the resource that this one has been merged into, or else itself.
+func (i *Item) Survivor() *Item {
+	for i.heir != nil {
+		i = i.heir
+	}
+	return i
 }
 
 // NewItem returns an Item for a resource that is defined at pos.

@@ -3,6 +3,7 @@
 package resset
 
 import (
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -82,8 +83,13 @@ func (s *Set) Remove(item *Item) {
 
 // Changed must be called after a step has changed a resource. joined is what it took in, or nil.
 func (s *Set) Changed(item *Item, step *trace.Step, joined *Item) {
+	if joined != nil {
+		joined.heir = item
+		item.LateName = cmp.Or(joined.LateName, item.LateName)
+	}
 	if item.IsNilOrEmpty() {
 		item.History.Record(step, &item.RNode)
+		item.DeletedBy = step
 		s.Remove(item)
 		s.Deleted = append(s.Deleted, item)
 		return
@@ -100,6 +106,9 @@ func (s *Set) Changed(item *Item, step *trace.Step, joined *Item) {
 		if step.Action != trace.Hash || item.RenamedBy == nil { // a hash only brings an earlier rename to light
 			item.RenamedBy = step
 		}
+	}
+	if before[len(before)-1].Name != item.Current().Name && !step.AddsToNames() {
+		item.LateName = nil
 	}
 	for _, id := range item.ids {
 		if !slices.ContainsFunc(before, id.Equals) {

@@ -38,7 +38,7 @@ func toPlain(k types.Kustomization) object {
 }
 
 // sameMeaning reports whether the edited file says what kustomize wanted, and still has kgen's own
-// fields on every entry and patch that stayed.
+// fields on every entry, patch and replacement that stayed.
 func sameMeaning(edited, original *kfile.File, wanted types.Kustomization) bool {
 	for _, e := range original.Entries {
 		if slices.Contains(wanted.Resources, e.Path) && !slices.ContainsFunc(edited.Entries, func(other kfile.Entry) bool {
@@ -56,6 +56,11 @@ func sameMeaning(edited, original *kfile.File, wanted types.Kustomization) bool 
 			}
 		}
 		if stayed && !intact {
+			return false
+		}
+	}
+	for i, r := range original.Replacements { // an edit only ever adds to them
+		if i >= len(edited.Replacements) || !reflect.DeepEqual(r, edited.Replacements[i]) {
 			return false
 		}
 	}

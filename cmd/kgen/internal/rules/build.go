@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,9 @@ type build struct {
 	provided map[string]bool
 }
 
+// makesNoSecret has the kinds that only say where secrets are kept.
+var makesNoSecret = regexp.MustCompile(`Store$|^PushSecret$`)
+
 type kindAndName struct{ kind, name string }
 
 func newBuild(traced *trace.Build) *build {
@@ -29,7 +33,7 @@ func newBuild(traced *trace.Build) *build {
 		return slices.DeleteFunc(referencesIn(traced.Resources), func(ref reference) bool { return ref.kind == "Secret" && b.provided[ref.name.Text()] })
 	})
 	for _, r := range traced.Resources {
-		if id := r.ID(); id.APIVersion != "v1" && (strings.Contains(id.Kind, "Secret") || id.Kind == "Certificate") {
+		if id := r.ID(); id.APIVersion != "v1" && (strings.Contains(id.Kind, "Secret") && !makesNoSecret.MatchString(id.Kind) || id.Kind == "Certificate") {
 			b.provided[cmp.Or(value.Text(r.Value, "spec", "target", "name"), value.Text(r.Value, "spec", "secretName"), id.Name)] = true
 		}
 		for _, id := range r.IDs {

@@ -21,10 +21,16 @@ import (
 func lostFields(b *build) (findings []*diag.Error) {
 	for _, r := range b.Resources {
 		eachRevision(r.History, func(before value.Map, revision trace.Revision) {
+			findings = append(findings, shortenedFiles(r, before, revision)...)
 			switch step := revision.Step; {
 			case slices.Contains(step.KeyedKinds, value.Text(before, "kind")): // that merge has warned by itself
 			case step.Action == trace.Patch && step.Given != nil:
-				findings = append(findings, mergedPatch{r, step}.losses(nil, before, step.Given, revision.Value)...)
+				patch := mergedPatch{r, step}
+				losses := patch.losses(nil, before, step.Given, revision.Value)
+				if len(losses) == 0 {
+					losses = patch.lossesByComparison(before, revision.Value)
+				}
+				findings = append(findings, losses...)
 			case revision.Joined != nil && step.Config != nil && step.Config.Builtin() && r.ID().Kind == "Secret":
 				findings = append(findings, resetType(r, before, revision)...)
 			}
@@ -121,7 +127,7 @@ func isRewritten(before, given value.List) bool {
 	type setting struct{ field, text string }
 	fields, settings := map[string]bool{}, map[setting]bool{}
 	value.EachScalar(given, func(field string, s value.Scalar) { fields[field], settings[setting{field, s.Text()}] = true, true })
-	repeated, omitted := -len(given), 0 // value.Value patch repeats each item's key
+	repeated, omitted := -len(given), 0 // a patch repeats each item's key
 	value.EachScalar(before, func(field string, s value.Scalar) {
 		if settings[setting{field, s.Text()}] {
 			repeated++

@@ -21,9 +21,13 @@ func missingKeys(b *build) (findings []*diag.Error) {
 			continue
 		}
 		present := keysOf(named[0].Value)
+		isVariable := lastKey(ref.at[:len(ref.at)-1]) == "configMapKeyRef" && slices.Contains(ref.at, "env")
 		for _, key := range ref.keys {
 			if !slices.Contains(present, key.Text()) {
 				findings = append(findings, b.missingKey(key, named[0]))
+			} else if isVariable && value.Get(named[0].Value, datamap.Data, key.Text()) == nil {
+				findings = append(findings, diag.Errorf(key.Pos, "ConfigMap %q has the key %q only under binaryData, which a variable does not read", named[0].IDs[0].Name, key.Text()).
+					WithHint("mount the ConfigMap as a volume, or keep the value as text under data"))
 			}
 		}
 	}

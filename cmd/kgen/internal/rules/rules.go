@@ -16,6 +16,8 @@ var all = []struct {
 	find func(*build) []*diag.Error
 }{
 	{"stale-reference", staleReferences},
+	{"crossed-reference", crossedReferences},
+	{"stale-copy", staleCopies},
 	{"missing-key", missingKeys},
 	{"dropped-by-override", droppedByOverride},
 	{"lost-fields", lostFields},

@@ -17,7 +17,7 @@ func staleReferences(b *build) (findings []*diag.Error) {
 		if len(named) > 0 || len(renamed) == 0 {
 			continue
 		}
-		meant, hint := renamed[0], howToFollow(ref, renamed[0])
+		meant, hint := renamed[0], b.howToFollow(ref, renamed[0])
 		if len(renamed) > 1 {
 			hint = fmt.Sprintf("%d had that name; write the one that is meant with its prefix and suffix", len(renamed))
 		}
@@ -27,11 +27,13 @@ func staleReferences(b *build) (findings []*diag.Error) {
 	return findings
 }
 
-func howToFollow(ref reference, meant *trace.Resource) string {
+func (b *build) howToFollow(ref reference, meant *trace.Resource) string {
 	var steps []string
 	referrer, target := ref.from.ShownID(), meant.ShownID()
 	switch {
 	case referrer.Key().Namespace == target.Key().Namespace || ref.from.ClusterScoped:
+	case target.Namespace == "" && isMadeByPlugin(meant):
+		steps = append(steps, b.howToGiveNamespace(meant, referrer.Namespace))
 	case target.Namespace == "":
 		steps = append(steps, fmt.Sprintf("give the %s or its generator `namespace: %s`", ref.kind, referrer.Namespace))
 	case referrer.Namespace == "":
@@ -42,4 +44,22 @@ func howToFollow(ref reference, meant *trace.Resource) string {
 		steps = append(steps, fmt.Sprintf("list under configurations a file with `nameReference: [{kind: %s, fieldSpecs: [{kind: %s, path: %s}]}]`", ref.kind, referrer.Kind, path))
 	}
 	return strings.Join(steps, ", and ")
+}
+
+func isMadeByPlugin(r *trace.Resource) bool {
+	generator := r.Revisions[0].Step.Config
+	return generator != nil && !generator.Builtin()
+}
+
+// howToGiveNamespace is for a plugin's output, to which the namespace of the plugin's config means nothing.
+func (b *build) howToGiveNamespace(made *trace.Resource, namespace string) string {
+	home := homeOf(made).Includer()
+	wouldMove := func(r *trace.Resource) bool {
+		isElsewhere := r.ID().Namespace != "" && r.ID().Namespace != namespace || r.ID().Kind == "Namespace" && r.ID().Name != namespace
+		return isElsewhere && isWithin(homeOf(r), home)
+	}
+	if slices.ContainsFunc(b.Resources, wouldMove) {
+		return fmt.Sprintf("put `namespace: %s` into the %s that the plugin makes, such as in its encrypted file", namespace, made.ID().Kind)
+	}
+	return fmt.Sprintf("add `namespace: %s` to %s", namespace, home.Layer.File.Pos().File)
 }

@@ -1,0 +1,197 @@
+package assemble
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"kgen/internal/diag"
+	"kgen/internal/kust"
+	"kgen/internal/layer"
+	"kgen/internal/resolved"
+	"kgen/phase2/internal/generate"
+	"kgen/phase2/internal/resset"
+)
+
+// A late replacement runs at its own place in the walk, like any other, but writes the value with
+// which its source ended the walk before. The walk is repeated until no such value changes. So
+// whatever comes later, such as a patch, a join or a hash, needs to know nothing of late copies.
+
+// mostWalks allows for a chain of late copies, each of which takes one more.
+const mostWalks = 30
+
+func hasLateCopies(steps map[*resolved.Visit][]*step) bool {
+	for _, ofVisit := range steps {
+		for _, s := range ofVisit {
+			all, _ := s.transformer.(replacements)
+			if slices.ContainsFunc(all, func(r resolved.Replacement) bool { return r.Timing == layer.Late }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// settle returns the first walk whose late copies had their final values. It rehearses without
+// plugins, so a transformer plugin runs again only if it changes one of those values.
+func (r *Recipe) settle(ctx context.Context, generated *generate.Batch, end ending) (*walk, []*resset.Item, error) {
+	finals := map[*resolved.Replacement]*reading{}
+	rehearses := r.hasLateCopies && len(r.Programs) > 0
+	for count := 1; ; count++ {
+		undo := r.log.Mark()
+		w := newWalk(ctx, r, generated)
+		w.finals, w.isRehearsal = finals, rehearses
+		items, err := w.all(end)
+		unsettled := w.learnFinals()
+		switch {
+		case ctx.Err() != nil, unsettled == nil && !rehearses:
+			return w, items, err
+		case unsettled != nil && count >= mostWalks:
+			w.copies = nil
+			return w, nil, circleProblem([]*copying{unsettled})
+		}
+		rehearses = rehearses && unsettled != nil
+		undo()
+	}
+}
+
+// learnFinals returns a late copy that wrote another value than the final one, or nil.
+func (w *walk) learnFinals() (unsettled *copying) {
+	for _, c := range w.copies {
+		if c.Timing != layer.Late || c.final == nil || c.isRefused {
+			continue
+		}
+		if c.final.text != textOf(c.copied) || c.final.isSecret != c.copied.isSecret {
+			unsettled = cmp.Or(unsettled, c)
+		}
+		w.finals[c.Replacement] = c.final
+	}
+	return unsettled
+}
+
+// followCopies looks at what has become of the sources and the targets. After a walk that failed,
+// it only takes the values, since it may have failed for want of them.
+func (w *walk) followCopies(set *resset.Set, isComplete bool) {
+	var late []*copying
+	for _, c := range w.copies {
+		if c.Timing != layer.Late && w.trace == nil {
+			continue
+		}
+		if source := c.source.Survivor(); !source.IsNilOrEmpty() && (!isComplete || set.Has(source)) {
+			c.final = c.readFrom(source).kept()
+		}
+		for _, into := range c.into {
+			if into.item = into.item.Survivor(); set.Has(into.item) {
+				c.survivors = append(c.survivors, into)
+			}
+		}
+		if c.Timing == layer.Late {
+			late = append(late, c)
+		}
+	}
+	if !isComplete {
+		return
+	}
+	if circle := findCircle(late); circle != nil {
+		w.log.Problem(circle[0].step.Visit, circleProblem(circle))
+		for _, c := range late {
+			c.isRefused = true
+		}
+		return
+	}
+	for _, c := range late {
+		w.checkFinal(c)
+	}
+	w.noteStaleCopies()
+}
+
+// checkFinal reports a late copy that has a target, and no value for it.
+func (w *walk) checkFinal(c *copying) {
+	if c.final != nil {
+		w.log.Problem(c.step.Visit, w.checkFeed(c, c.final))
+		return
+	}
+	target := c.targetName()
+	if target == "" {
+		return
+	}
+	source := c.source.Survivor()
+	problem := diag.Errorf(c.Pos, "the late copy into %s has no value: %s ends without the field %s", target, c.source.ID(), c.Source.FieldPath).
+		WithHint("correct the source's fieldPath, or give it that field in this layer or a higher one")
+	if source.IsNilOrEmpty() || c.SourceField(source.Resource) != nil {
+		problem = diag.Errorf(c.Pos, "the late copy into %s has no value: a later step deletes its source, %s", target, c.source.ID()).
+			WithHint("to keep the source out of the output, annotate it `config.kubernetes.io/local-config: \"true\"` instead")
+		if source.DeletedBy != nil {
+			problem = problem.WithNote("%s: deletes it", source.DeletedBy.Pos)
+		}
+		c.isRefused = true
+		w.log.Problem(c.step.Visit, problem)
+		return
+	}
+	w.log.Missed(w.recipe.root, diag.At(c.Pos, c.step.Visit.Locate(problem)))
+}
+
+// targetName names something that the build ends with, and that c has written into; or is "".
+func (c *copying) targetName() string {
+	switch {
+	case c.Feed != nil && len(c.Feed.Into) > 0:
+		return c.Feed.Into[0].ID.String()
+	case len(c.survivors) > 0:
+		return c.survivors[0].item.ID().String()
+	}
+	return ""
+}
+
+// noteLateUses tells the joiner from which generators' runs the late copies have their values.
+func (w *walk) noteLateUses() {
+	for _, c := range w.copies {
+		if c.Timing != layer.Late || !w.joiner.WatchesCopies() || c.Source.FieldPath == "metadata.namespace" {
+			continue
+		}
+		for _, into := range c.into {
+			w.joiner.NoteCopy([]*resset.Item{c.source.Survivor()}, []*resset.Item{into.item.Survivor()}, c.Pos)
+		}
+	}
+}
+
+// write copies into a resource. Higher layers find that by its name, and add to it. So a late copy
+// gives it the early name for now, and returns the one that it is to end with.
+func (c *copying) write(item *resset.Item, target *kust.Target, copier kust.Copier) (*resset.LateName, error) {
+	if c.Timing != layer.Late || c.Source == nil || !slices.Contains(target.FieldPaths, types.DefaultReplacementFieldPath) {
+		return nil, copier.Into(&item.RNode, target)
+	}
+	final := item.Copy()
+	if item.LateName != nil {
+		_ = final.SetName(item.LateName.Name) // it has metadata
+	}
+	if err := copier.Into(final, target); err != nil {
+		return nil, err
+	}
+	for _, path := range target.FieldPaths {
+		now := copier
+		if path == types.DefaultReplacementFieldPath {
+			if c.read == nil {
+				continue
+			}
+			if early, err := kust.NewCopier(c.read.field, c.Source.Options); err == nil {
+				now = early
+			}
+		}
+		if err := now.Into(&item.RNode, target.Only(path)); err != nil {
+			return nil, err
+		}
+	}
+	return &resset.LateName{Name: final.GetName(), Step: c.step}, nil
+}
+
+func (w *walk) giveLateNames(set *resset.Set) {
+	for _, item := range set.Items() {
+		if late := item.LateName; late != nil && late.Name != item.GetName() {
+			item.StorePreviousId()      // references follow
+			_ = item.SetName(late.Name) // it has metadata
+			set.Changed(item, late.Step, nil)
+		}
+	}
+}
