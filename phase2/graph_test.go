@@ -59,6 +59,14 @@ configMapGenerator: [{name: app, literals: [a=base, removable=base], files: [app
 mergeKeys: [{kind: Dice, path: /items, keys: [id]}]
 `
 
+// graphLateCopies must end with the final value of data/a, whichever layer gives it.
+const graphLateCopies = `
+replacements:
+- source: {name: app, fieldPath: data.a}
+  late: true
+  targets: [{select: {kind: Dice}, fieldPaths: [late], options: {create: true}}, {select: {kind: Deployment}, fieldPaths: [spec.late], options: {create: true}}]
+`
+
 const graphWorkload = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
   spec: {template: {spec: {containers: [{name: app, env: [{name: A, value: base}, {name: B, value: base}]}]}}}}`
 
@@ -82,6 +90,9 @@ func drawGraph(t *rapid.T) *graph {
 	if g.hasChart {
 		g.files["0/kustomization.yaml"] = graphBase + "helmCharts: [{name: shop, valuesInline: {size: base, tier: base}}]"
 		g.files["0/charts/shop/Chart.yaml"] = "{apiVersion: v2, name: shop, version: 1.0.0}"
+	}
+	if rapid.IntRange(0, 3).Draw(t, "copies late") == 3 {
+		g.files["0/kustomization.yaml"] = graphLateCopies + g.files["0/kustomization.yaml"].(string)
 	}
 	base := layerState{fields: map[string]fieldState{}}
 	for _, field := range graphFields {
@@ -240,6 +251,9 @@ func (g *graph) build(t *rapid.T, dir, callLog string) (fields map[string]string
 func noteConfig(c phase1.Config, note func(field string, value any)) {
 	switch c.Kind {
 	case "Dice":
+		if late, copied := c.Config["late"]; copied {
+			note("data/a", late)
+		}
 		for _, key := range []string{"project", "zone", "removable"} {
 			note("config/"+key, c.Config[key])
 		}
@@ -257,6 +271,7 @@ func noteResource(t *rapid.T, document string, note func(field string, value any
 	var r struct {
 		Data, StringData map[string]string
 		Spec             struct {
+			Late     string
 			Template struct {
 				Spec struct {
 					Containers []struct {
@@ -274,6 +289,9 @@ func noteResource(t *rapid.T, document string, note func(field string, value any
 		note("file/"+key, value)
 		note("data/a", r.Data["a"])
 		note("data/removable", r.Data["removable"])
+	}
+	if r.Spec.Late != "" {
+		note("data/a", r.Spec.Late)
 	}
 	for _, container := range r.Spec.Template.Spec.Containers {
 		for _, variable := range container.Env {

@@ -190,7 +190,7 @@ func (tree *secretTree) drawLayer(t *rapid.T, dir, bases string) {
 		case "replacement":
 			target := pickEvenly(t, leakTargets)
 			options := pickEvenly(t, []string{"{create: true}", "{create: true}", "{}", "{delimiter: '=', index: 1}"})
-			addFields(t, k, fmt.Sprintf("replacements: [{source: %s, targets: [{select: %s, fieldPaths: ['%s'], options: %s}]}]",
+			addFields(t, k, fmt.Sprintf("replacements: [{late: "+pickEvenly(t, []string{"null", "true"})+", source: %s, targets: [{select: %s, fieldPaths: ['%s'], options: %s}]}]",
 				pickEvenly(t, leakSources), target[0], pickEvenly(t, target[1:]), options))
 		case "patch":
 			patch := pickEvenly(t, leakPatches)

@@ -90,6 +90,8 @@ type Step struct {
 	Patch  *resolved.Patch
 	// Selected counts the resources that a patch's target selected.
 	Selected int
+	// ReferredKind is the kind to which a Reference leads.
+	ReferredKind string
 	// KeyedKinds are the kinds that a patch reached through kgen's merge, as mergeKeys asks.
 	KeyedKinds []string
 

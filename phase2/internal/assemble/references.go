@@ -90,7 +90,7 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 			return resset.WithItems(diag.Errorf(item.Pos, "cannot fix the reference in %s of %s: %s", ref.field.Path, item.ID(), w.log.Scrub(err)), offered.items).
 				WithHint("%s", howToRefer(found, offered.items))
 		}
-		set.Changed(item, referenceStep(item, offered.items), nil)
+		set.Changed(item, referenceStep(item, ref.target.Kind, offered.items), nil)
 	}
 	return nil
 }
@@ -107,8 +107,8 @@ func howToRefer(found mentions, offered []*resset.Item) string {
 }
 
 // referenceStep puts a changed reference at the place that gave the resource its name.
-func referenceStep(referrer *resset.Item, offered []*resset.Item) *trace.Step {
-	step := &trace.Step{Action: trace.Reference, Pos: referrer.Pos}
+func referenceStep(referrer *resset.Item, kind string, offered []*resset.Item) *trace.Step {
+	step := &trace.Step{Action: trace.Reference, Pos: referrer.Pos, ReferredKind: kind}
 	if referrer.History == nil {
 		return step
 	}

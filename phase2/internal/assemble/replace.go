@@ -31,7 +31,9 @@ type copying struct {
 	*resolved.Replacement
 	step   *trace.Step
 	source *resset.Item // nil for a sourceValue
-	into   []written
+	// sourceID is the one that the source has in the replacement's own layer.
+	sourceID layer.ID
+	into     []written
 	// read is the source's field at the time, copied is what the targets get, and final is the field
 	// when the walk has ended. Each is nil if there is none.
 	read, copied, final *reading

@@ -111,6 +111,7 @@ func (w *walk) readSource(c *copying, set *resset.Set) (from *reading, err error
 	if c.source, err = w.findSource(c.step, set, *c.Replacement); c.source == nil {
 		return nil, err
 	}
+	c.sourceID = c.source.ID()
 	w.copies = append(w.copies, c)
 	from = c.readFrom(c.source)
 	c.read = from.kept()
@@ -146,7 +147,7 @@ func (w *walk) sourcesOfFeeds() map[*resolved.Feed]request.Source {
 		if c.Feed == nil || c.isRefused {
 			continue
 		}
-		source, from := request.Source{ID: c.source.ID()}, c.read
+		source, from := request.Source{ID: c.sourceID}, c.read
 		if c.Timing == layer.Late {
 			from = c.final
 		}

@@ -14,7 +14,6 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/trace"
 	"kgen/internal/value"
-	"kgen/phase2/internal/resset"
 )
 
 // staleness is an early copy whose target still has a value that its source has lost.
@@ -42,7 +41,7 @@ func (w *walk) staleness(c *copying) *staleness {
 	if target == (layer.ID{}) || len(changes) == 0 {
 		return nil
 	}
-	problem := diag.Errorf(c.Pos, "this copies %s of %s before its last change, so %s keeps the old value", c.Source.FieldPath, resset.IDOf(c.source.Original()), target)
+	problem := diag.Errorf(c.Pos, "this copies %s of %s before its last change, so %s keeps the old value", c.Source.FieldPath, c.sourceID, target)
 	for _, step := range slices.Backward(changes) {
 		problem = problem.WithNote("%s: changes it (%s)", step.Pos, step.Action)
 	}

@@ -212,7 +212,7 @@ func collisionByRename(by *trace.Step, held, next *resset.Item) error {
 	}
 	problem = problem.WithNote("%s: defines the first, as %s", held.Pos, resset.IDOf(held.Original())).
 		WithNote("%s: defines the second, as %s", next.Pos, resset.IDOf(next.Original()))
-	if by.Action == "namespace" && by.Visit.Layer.IsComponent() && !cameThrough(held, by.Visit) && cameThrough(next, by.Visit) {
+	if by.Action == "namespace" && by.Visit != nil && by.Visit.Layer.IsComponent() && !cameThrough(held, by.Visit) && cameThrough(next, by.Visit) {
 		return problem.WithHint("a Component's namespace also moves all that came before it; " +
 			"put its resources and its namespace into a plain kustomization, and list that under the Component's resources")
 	}

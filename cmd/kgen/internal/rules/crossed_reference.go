@@ -26,7 +26,7 @@ func crossedReferences(b *build) (findings []*diag.Error) {
 			eachChangedScalar(before, revision.Value, func(was, now value.Scalar) {
 				for _, taken := range byName[now.Text()] {
 					for _, own := range byName[was.Text()] {
-						if !was.Secret && isCrossed(referrer, own, taken) {
+						if !was.Secret && own.ID().Kind == revision.Step.ReferredKind && isCrossed(referrer, own, taken) {
 							findings = append(findings, crossedReference(was.Pos, referrer, own, taken))
 						}
 					}

@@ -1,0 +1,6 @@
+resources:
+- ../base
+configMapGenerator:
+- name: environment
+  behavior: merge
+  literals: [project=prod]
