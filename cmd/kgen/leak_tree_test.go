@@ -17,7 +17,8 @@ import (
 func withMarkers(text string) string { return strings.ReplaceAll(text, "^", marker) }
 
 var toEncrypt = map[string]string{
-	"sops.enc.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: sops}\nstringData: {pw: ^-sops, config.yaml: 'pw: ^-in-sops'}\n",
+	"sops.enc.yaml":   "apiVersion: v1\nkind: Secret\nmetadata: {name: sops}\nstringData: {pw: ^-sops, config.yaml: 'pw: ^-in-sops'}\n",
+	"values.enc.yaml": "password: ^-for-helm\n",
 }
 
 var (
@@ -41,10 +42,10 @@ pw=^-env
 -- base/charts/shop/Chart.yaml --
 {apiVersion: v2, name: shop, version: 1.0.0}
 -- base/charts/shop/values.yaml --
-{text: none, fail: false}
+{text: none, password: none, fail: false}
 -- base/charts/shop/templates/all.yaml --
-{{ if .Values.fail }}{{ fail (toString .Values.text) }}{{ end }}
-{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}, data: {text: {{ toString .Values.text | quote }}}}
+{{ if .Values.fail }}{{ fail (print .Values.text (upper .Values.password)) }}{{ end }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: {text: {{ toString .Values.text | quote }}, url: {{ print "u:" (upper .Values.password) | quote }}}}
 -- empty/kustomization.yaml --
 configMapGenerator: [{name: other}]
 `
@@ -55,12 +56,13 @@ var (
 		"generators: ['{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: k}, files: [sops.enc.yaml]}']",
 		"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}, literals: [k=open], files: [open.yaml]}']",
 		"helmCharts: [{name: shop, releaseName: shop, valuesInline: {text: 'log: info'}}]",
+		"helmCharts: [{name: shop, releaseName: locked, secretValuesFiles: [values.enc.yaml]}]",
 	}
 	leakSources = []string{
 		"{name: login, fieldPath: stringData.pw}", "{name: login, fieldPath: data.encoded}", "{name: login, fieldPath: stringData.config\\.yaml}",
 		"{name: login, fieldPath: stringData.pair, options: {delimiter: ':', index: 1}}", "{name: login, fieldPath: stringData.pair, options: {delimiter: ':', index: 5}}",
 		"{name: login, fieldPath: stringData}", "{name: generated, fieldPath: data.pw}", "{name: sops, fieldPath: stringData.pw}",
-		"{kind: ConfigMap, name: app, fieldPath: data.a}", "{kind: Deployment, fieldPath: metadata.name}",
+		"{kind: ConfigMap, name: app, fieldPath: data.a}", "{kind: ConfigMap, name: locked, fieldPath: data.url}", "{kind: Deployment, fieldPath: metadata.name}",
 	}
 	// A target is a selector, and then the paths to choose from.
 	leakTargets = [][]string{
@@ -108,7 +110,8 @@ var (
 			"{kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: app, env: [{value: x}]}]}}}}"},
 		{"{kind: Vault}", "[{op: add, path: /config/log, value: warn}]", "[{op: copy, from: /project, path: /zone}]", "[{op: copy, from: /config/pw, path: /zone}]",
 			"[{op: copy, from: /config, path: /list/-}]", "{kind: Vault, metadata: {name: db}, projekt: slip}"},
-		{"{kind: HelmChartInflationGenerator}", "[{op: add, path: /valuesInline/text/log, value: warn}]", "[{op: move, from: /valuesInline/text, path: /valuesInline/other}]"},
+		{"{kind: HelmChartInflationGenerator}", "[{op: add, path: /valuesInline/text/log, value: warn}]", "[{op: move, from: /valuesInline/text, path: /valuesInline/other}]",
+			"[{op: copy, from: /valuesInline/password, path: /valuesInline/text}]", "[{op: add, path: /valuesInline/fail, value: true}]"},
 	}
 	leakFlags = []string{
 		"--set=Vault:/config/log=warn", "--set=HelmChartInflationGenerator:/valuesInline/text/log=warn", "--set=Secret/login:/stringData/pw=^-flag",

@@ -20,6 +20,7 @@ type fields struct {
 	SecretGenerator    []secretEntry     `json:"secretGenerator"`
 	MergeKeys          []mergeKey        `json:"mergeKeys"`
 	Replacements       []ReplacementItem `json:"replacements"`
+	HelmCharts         []chartEntry      `json:"helmCharts"`
 }
 
 type configMapEntry struct {

@@ -43,6 +43,8 @@ type File struct {
 	MergeKeys    []schema.Rule
 	// MergeFiles has the patterns of each entry of configMapGenerator and of secretGenerator.
 	MergeFiles map[string][][]string
+	// Charts has the options of each entry of helmCharts, by its index.
+	Charts map[int]ChartOptions
 	// Empty means that it can be edited, but not built.
 	Empty bool
 
@@ -90,6 +92,7 @@ func Parse(text files.Text) (file *File, err error) {
 	f.Plain = all.Kustomization
 	f.warnOfDuplicates(f.root, true)
 	f.readReplacements(all.Replacements)
+	f.readCharts(all.HelmCharts)
 	problems := slices.Concat(
 		f.readEntries(all),
 		f.readPolicy(all.OnCollision),

@@ -31,6 +31,8 @@ var descriptions = map[string]string{
 	"existingPathEntry": "Patch only where each of these JSON pointers is present.",
 	"createMissingPath": "Let add create the absent maps and lists on its way.",
 	"ignoreMissingPath": "Pass over a path that is absent.",
+	"secretValuesFiles": "Values files that SOPS has encrypted. They come after the entry's other values.",
+	"optional":          "Skip the entry if it fits no chart of a lower layer.",
 	"late":              "Copy the value that the source has at the end of the build. false says that the early value is meant.",
 	"requireMatch":      "Fail if the patch selects nothing.",
 }

@@ -160,10 +160,23 @@ type Chart struct {
 	// Home is the layer whose load restrictions apply to the files in ChartHome.
 	Home files.Root
 	// Declared is what phase one could see of the values of an overridden entry of helmCharts, and
-	// Values what the overrides made of that. Both are nil if there is no override.
+	// Values what the overrides made of that. Both are nil if there is no override, and no
+	// secret values file, which counts as one.
 	Declared, Values value.Map
+	// SecretFiles are those of secretValuesFiles of which a value is left.
+	SecretFiles []SecretFile
+	// ChosenAt is the last place that changed which chart is pulled, or else the declaration.
+	ChosenAt diag.Pos
 	// Integers are the places in the values to which --set has given a whole number.
 	Integers []jsonptr.Pointer
+}
+
+// SecretFile is a values file that SOPS has encrypted.
+type SecretFile struct {
+	Input
+	// Values are its own, with placeholders, and StandIns what a keyless build takes for each.
+	Values   value.Map
+	StandIns map[string]any
 }
 
 // PullDir returns the folder into which kustomize pulls the chart.

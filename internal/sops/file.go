@@ -12,7 +12,8 @@ import (
 	"kgen/internal/files"
 )
 
-const metadataKey = "sops"
+// MetadataKey is the key under which SOPS keeps its own data in a file.
+const MetadataKey = "sops"
 
 type format string
 
@@ -84,7 +85,7 @@ func (f *file) unreadable(line int) error {
 func (f *file) addDocument(document *yaml.Node) {
 	root := document.Content[0]
 	for i := len(root.Content) - 2; root.Kind == yaml.MappingNode && i >= 0; i -= 2 {
-		if root.Content[i].Value != metadataKey {
+		if root.Content[i].Value != MetadataKey {
 			continue
 		}
 		if len(f.documents) == 0 {

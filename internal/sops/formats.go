@@ -81,8 +81,8 @@ func (f *file) readDotenv() error {
 			comments = append(comments, line)
 		case !isEntry:
 			return f.unreadable(i + 1)
-		case strings.HasPrefix(name, metadataKey+"_"):
-			f.metadata[strings.TrimPrefix(name, metadataKey+"_")] = value
+		case strings.HasPrefix(name, MetadataKey+"_"):
+			f.metadata[strings.TrimPrefix(name, MetadataKey+"_")] = value
 		default:
 			key := scalar(name, i+1)
 			key.HeadComment, comments = strings.Join(comments, "\n"), nil
@@ -101,7 +101,7 @@ func (f *file) readINI() error {
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	lines := iniLines(string(f.text.Bytes))
 	for i, section := range parsed.Sections() {
-		if section.Name() == metadataKey {
+		if section.Name() == MetadataKey {
 			f.metadata = section.KeysHash()
 			continue
 		}

@@ -50,6 +50,14 @@ func IsPlaceholder(value string) bool {
 	return err == nil && wasMade(string(decoded))
 }
 
+var placeholderPattern = regexp.MustCompile(`placeholder-[0-9a-f]{12}`)
+
+// HoldsPlaceholder is IsPlaceholder for any part of a value.
+func HoldsPlaceholder(value string) bool {
+	decoded, _ := base64.StdEncoding.DecodeString(value) // then it is plain
+	return slices.ContainsFunc(placeholderPattern.FindAllString(value+" "+string(decoded), -1), wasMade)
+}
+
 // Changed stands in for what a change would make of the value behind a placeholder.
 func Changed(value string, change []byte) string {
 	changed := placeholder(append([]byte(value), change...))
@@ -141,7 +149,7 @@ func hidesIdentity(node *yaml.RNode) bool {
 // replace makes even numbers and booleans strings, which cannot pass for real values.
 func replace(node *yaml.Node, encode bool) {
 	if node.Kind == yaml.SequenceNode {
-		node.Content = slices.DeleteFunc(node.Content, isComment)
+		node.Content = slices.DeleteFunc(node.Content, func(item *yaml.Node) bool { return IsComment(item.Value) })
 	}
 	for _, child := range node.Content {
 		replace(child, encode)
@@ -156,7 +164,7 @@ func replace(node *yaml.Node, encode bool) {
 	*node = *yaml.NewStringRNode(value).YNode()
 }
 
-// isComment reports whether a list's item is a comment, which SOPS stores as an encrypted item.
-func isComment(item *yaml.Node) bool {
-	return isCiphertext(item.Value) && strings.HasSuffix(item.Value, ",type:comment]")
+// IsComment reports whether a list's item is a comment, which SOPS stores as an encrypted item.
+func IsComment(item string) bool {
+	return isCiphertext(item) && strings.HasSuffix(item, ",type:comment]")
 }

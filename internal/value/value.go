@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/jsonptr"
 )
 
 // Value is a Map, a List or a Scalar. Nil means that there is none. Plain decoded JSON is no Value,
@@ -234,4 +236,17 @@ func EqualBy(a, b Value, same func(a, b Scalar) bool) bool {
 		return ok && same(a, b)
 	}
 	return b == nil
+}
+
+// Follow is Get for a pointer that may have indexes.
+func Follow(v Value, at jsonptr.Pointer) Value {
+	for _, step := range at {
+		items, isList := v.(List)
+		if index, err := strconv.Atoi(step); isList && err == nil && index >= 0 && index < len(items) {
+			v = items[index]
+		} else {
+			v = Get(v, step)
+		}
+	}
+	return v
 }

@@ -15,26 +15,29 @@ import (
 	"kgen/phase1/internal/config"
 )
 
-// chart is the part of a config that makes it an entry of helmCharts.
-type chart struct {
+// chartPart is the part of a config that makes it an entry of helmCharts.
+type chartPart struct {
 	declared entry
 	inputs   []resolved.Input // the values files that its overrides have named
+	// openValues are those of the declaration, without its secret values files.
+	openValues  value.Map
+	secretFiles []resolved.SecretFile // of the declaration and the overrides
 }
 
-func declaredBy(c *config.Config) entry { return c.Chart.(*chart).declared }
+func declaredBy(c *config.Config) entry { return c.Chart.(*chartPart).declared }
 
 // InputsOf returns the values files that the overrides of a config have named, if it is a chart.
 func InputsOf(c *config.Config) []resolved.Input {
 	if !c.IsChart() {
 		return nil
 	}
-	return c.Chart.(*chart).inputs
+	return c.Chart.(*chartPart).inputs
 }
 
 const valuesAreInline = "what the lower layers' files gave is under valuesInline: change or remove it there, or add a file over it"
 
 // HintFor explains the operations that expect a chart to be as it is written.
-func (*chart) HintFor(op jsonptr.Op) string {
+func (*chartPart) HintFor(op jsonptr.Op) string {
 	field, _, _ := strings.Cut(strings.TrimPrefix(op.Path, "/"), "/")
 	switch {
 	case slices.Contains(valuesFields[1:], field) && op.Op != "add":
@@ -46,16 +49,20 @@ func (*chart) HintFor(op jsonptr.Op) string {
 }
 
 // Merge merges an entry or a patch over a chart.
-func (c *chart) Merge(lower, upper value.Map, shape schema.Shape) (value.Map, error) {
+func (c *chartPart) Merge(lower, upper value.Map, shape schema.Shape) (value.Map, error) {
 	c.inputs = append(c.inputs, valuesFilesIn(upper)...)
-	if listed, isList := upper["additionalValuesFiles"].(value.List); isList && len(listed) == 0 ||
-		value.IsNull(upper["additionalValuesFiles"]) || value.IsNull(upper["valuesFile"]) {
+	isEmptied := func(field string) bool {
+		listed, isList := upper[field].(value.List)
+		return isList && len(listed) == 0 || value.IsNull(upper[field])
+	}
+	if isEmptied("valuesFile") || isEmptied("additionalValuesFiles") || isEmptied(secretValuesFiles) {
 		return nil, diag.Errorf(value.Pos(upper), "a chart's values files cannot be removed").WithHint(valuesAreInline)
 	}
 	settings, given, err := readValues(upper, seeAll)
 	if err != nil {
 		return nil, err
 	}
+	c.secretFiles = append(c.secretFiles, given.secret...)
 	merged, err := merge.Config(value.With(lower, nil, kust.ValuesInline), settings, shape)
 	if merged == nil {
 		return nil, err
@@ -74,8 +81,8 @@ func (c *chart) Merge(lower, upper value.Map, shape schema.Shape) (value.Map, er
 
 // Settle brings a changed chart back to its form: with the files that a JSON patch added read
 // in, and with a name that follows the release's.
-func (c *chart) Settle(before, after value.Map) (value.Map, error) {
-	added := value.Map{"valuesFile": after["valuesFile"], "additionalValuesFiles": after["additionalValuesFiles"]}
+func (c *chartPart) Settle(before, after value.Map) (value.Map, error) {
+	added := value.Map{"valuesFile": after["valuesFile"], "additionalValuesFiles": after["additionalValuesFiles"], secretValuesFiles: after[secretValuesFiles]}
 	rest := maps.Clone(after)
 	maps.DeleteFunc(rest, func(key string, _ value.Value) bool { return slices.Contains(valuesFields[1:], key) })
 	if written := rest[kust.ValuesInline]; written != nil {

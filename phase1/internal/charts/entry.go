@@ -13,6 +13,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -28,6 +29,8 @@ type entry struct {
 }
 
 func (e entry) spec() types.HelmChart { return e.writer.File.Plain.HelmCharts[e.index] }
+
+func (e entry) options() kfile.ChartOptions { return e.writer.File.Charts[e.index] }
 
 func (e entry) pos(field ...any) diag.Pos {
 	return e.writer.File.Pos(append([]any{"helmCharts", e.index}, field...)...)
@@ -67,6 +70,10 @@ func (e entry) written() value.Map {
 			fields[name] = false
 		}
 	}
+	if paths := e.options().SecretValuesFiles; paths != nil {
+		data, _ := json.Marshal(paths) // they are strings
+		fields[secretValuesFiles], _ = jsonptr.Decode(data)
+	}
 	author := value.Author{Writer: e.writer.Root, Text: files.Text{Start: diag.Pos{File: pos.File, Line: 1}}}
 	return author.WithPositions(fields, node, pos.Line).(value.Map)
 }
@@ -77,12 +84,13 @@ func (e entry) change() config.Change {
 
 // declare returns the entry as a chart of its own. It has that even with an error.
 func (e entry) declare(v *resolved.Visit) (*config.Config, error) {
-	declared, err := declaredChart(e)
+	own := &chartPart{declared: e}
+	declared, err := own.read()
 	header := map[string]any{"apiVersion": "builtin", "kind": kust.HelmGenerator, "metadata": map[string]any{"name": chartName(declared)}}
 	maps.Copy(declared, value.At(e.pos(), v.Layer.Root, header).(value.Map))
 	c := config.New(v, layer.Entry{Inline: true}, e.change(), declared)
 	c.Role = layer.Generator
-	c.Chart = &chart{declared: e}
+	c.Chart = own
 	return c, err
 }
 

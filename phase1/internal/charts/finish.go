@@ -1,7 +1,9 @@
 package charts
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -36,18 +38,21 @@ func FinishEntry(c *config.Config, final *resolved.Config) error {
 		if err := decodeChart(final, value.With(final.Value, nil, kust.ValuesInline), chart); err != nil {
 			return err
 		}
-		chart.Declared, _ = c.Original()[kust.ValuesInline].(value.Map)
-		values, _ := final.Value[kust.ValuesInline].(value.Map)
-		chart.Values = value.Map{}
-		maps.Copy(chart.Values, values)
 		chooseChartHome(c, chart)
 		if inside, ok := declaredBy(c).valuesFileInChart(); ok { // it comes with whichever chart is rendered
 			chart.ValuesFile = filepath.Join(chart.Dir(), inside)
 		}
 	}
+	if own := c.Chart.(*chartPart); c.Overridden() || len(own.secretFiles) > 0 {
+		values, _ := final.Value[kust.ValuesInline].(value.Map)
+		chart.Declared, chart.Values = own.openValues, value.Map{}
+		maps.Copy(chart.Values, values)
+	}
+	chart.SecretFiles = secretFilesLeft(c)
 	chart.Namespace = chartNamespace(c)
 	chart.Integers = assignedIntegers(c)
-	return checkChart(final)
+	chart.ChosenAt = chosenAt(c)
+	return errors.Join(checkChart(final), checkSecretsAreValues(final))
 }
 
 // FinishConfig is FinishEntry for a HelmChartInflationGenerator under generators.
@@ -57,16 +62,18 @@ func FinishConfig(c *config.Config, final *resolved.Config) error {
 	if err := decodeChart(final, final.Value, chart); err != nil {
 		return err
 	}
-	isDefault := chart.ChartHome == ""
-	if isDefault {
+	if files := final.Value[secretValuesFiles]; files != nil {
+		return diag.Errorf(value.Pos(files), "only an entry of helmCharts takes secretValuesFiles").WithHint("declare the chart there")
+	}
+	if chart.ChartHome == "" {
 		chart.ChartHome = types.HelmDefaultHome
 	}
 	chart.Home, _ = final.Owner(chart.ChartHome)
 	chart.ChartHome = c.Visit.Layer.Join(chart.ChartHome)
-	repo, _ := c.Value()["repo"].(value.Scalar)
-	if repo.Text() != "" && repo.Text() != value.Text(c.Original(), "repo") && value.Equal(c.Value()["chartHome"], c.Original()["chartHome"]) {
-		chart.Home, chart.ChartHome = repo.Writer, homeForRepo(repo.Writer.Join(types.HelmDefaultHome), chart.Repo)
+	if changed := lastToChoose(c, originOf); changed != nil && chart.Repo != "" && value.Equal(c.Value()["chartHome"], c.Original()["chartHome"]) {
+		chart.Home, chart.ChartHome = changed.Writer.Root, homeFor(changed.Writer.Join(types.HelmDefaultHome), originOf(c.Value()))
 	}
+	chart.ChosenAt = chosenAt(c)
 	chart.Integers = assignedIntegers(c)
 	return checkChart(final)
 }
@@ -77,6 +84,11 @@ func decodeChart(final *resolved.Config, fields value.Map, chart *resolved.Chart
 		*types.HelmChart
 	}{&chart.HelmGlobals, &chart.HelmChart}
 	if err := k8syaml.Unmarshal(value.JSON(fields), &written); err != nil {
+		for _, field := range []string{"version", "repo"} {
+			if _, isScalar := fields[field].(value.Scalar); fields[field] != nil && !isScalar {
+				return diag.Errorf(cmp.Or(value.Pos(fields[field]), final.Pos), "the %s of %s must be a string", field, final.ID).WithHint("put it in quotes")
+			}
+		}
 		return final.Errorf("has a field of the wrong type").WithHint("give each field the type that it has in helmCharts, and put a version in quotes")
 	}
 	if version, ok := fields["version"].(value.Scalar); ok {
@@ -113,7 +125,7 @@ func checkChart(final *resolved.Config) error {
 		return final.Errorf("has the unknown valuesMerge %q", chart.ValuesMerge).WithHint("use override, merge or replace")
 	}
 	if !chart.Home.Has(chart.Dir()) && chart.Repo == "" {
-		return diag.Errorf(final.Pos, "the chart %q has no repo, and %s does not exist", chart.Name, chart.Home.Name(chart.Dir())).
+		return diag.Errorf(chart.ChosenAt, "the chart %q has no repo, and %s does not exist", chart.Name, chart.Home.Name(chart.Dir())).
 			WithHint("add a repo, or correct the name or helmGlobals.chartHome")
 	}
 	return nil

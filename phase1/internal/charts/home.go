@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,20 +19,20 @@ import (
 )
 
 // chooseChartHome takes the chart from the last layer that has its own copy. A chart of another
-// repo gets a folder of its own, so that neither is ever taken for the other.
+// origin gets a folder of its own, so that neither is ever taken for the other.
 func chooseChartHome(c *config.Config, chart *resolved.Chart) {
 	if written, ok := c.Value()["chartHome"].(value.Scalar); ok {
 		chart.Home, chart.ChartHome = written.Writer, written.Writer.Join(written.Text())
 		return
 	}
-	repo := value.Text(c.Original(), "repo")
+	origin := originOf(c.Original())
 	otherRepos := map[string]bool{} // the folders that hold, or would hold, those repos' charts
 	for _, rev := range c.History[1:] {
 		own := *chart
 		own.ChartHome = helmGlobals(rev.Writer).ChartHome
-		if now := value.Text(rev.Value, "repo"); now != repo && now != "" {
-			repo, otherRepos[chart.ChartHome] = now, true
-			chart.Home, chart.ChartHome = rev.Writer.Root, homeForRepo(own.ChartHome, repo)
+		if now := originOf(rev.Value); now != origin && now != "" {
+			origin, otherRepos[chart.ChartHome] = now, true
+			chart.Home, chart.ChartHome = rev.Writer.Root, homeFor(own.ChartHome, origin)
 		}
 		if rev.Form == config.ChartEntry && !otherRepos[own.ChartHome] && rev.Writer.Has(own.Dir()) && !pullsAnother(rev.Writer, &own) {
 			chart.Home, chart.ChartHome = rev.Writer.Root, own.ChartHome
@@ -58,9 +59,50 @@ func pullsAnother(l *layer.Layer, chart *resolved.Chart) bool {
 	})
 }
 
-func homeForRepo(home, repo string) string {
-	sum := sha256.Sum256([]byte(strings.TrimSuffix(repo, "/")))
+var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+
+// originOf spells what decides which chart a pull brings, beside the name and the version that its
+// folder shows. It is "" for a chart that is not pulled.
+func originOf(chart value.Map) string {
+	repo := strings.TrimSuffix(value.Text(chart, "repo"), "/")
+	if repo != "" && value.Text(chart, "devel") == "true" && !exactVersion.MatchString(value.Text(chart, "version")) {
+		return repo + " devel"
+	}
+	return repo
+}
+
+func homeFor(home, origin string) string {
+	sum := sha256.Sum256([]byte(origin))
 	return filepath.Join(home, fmt.Sprintf("repo-%x", sum[:4]))
+}
+
+// lastToChoose returns the last override that changed some aspect of a chart, or nil if that ends as declared.
+func lastToChoose(c *config.Config, aspect func(value.Map) string) *config.Revision {
+	if aspect(c.Value()) == aspect(c.Original()) {
+		return nil
+	}
+	i := len(c.History) - 1
+	for aspect(c.History[i-1].Value) == aspect(c.Value()) {
+		i--
+	}
+	return &c.History[i]
+}
+
+// chosenAt returns the place to blame for a chart that cannot be had.
+func chosenAt(c *config.Config) diag.Pos {
+	fields := []string{"version", "repo", "name"}
+	changed := lastToChoose(c, func(chart value.Map) string {
+		return fmt.Sprintf("%q", []string{value.Text(chart, "version"), originOf(chart), value.Text(chart, "name")})
+	})
+	if changed == nil {
+		return c.Pos()
+	}
+	for _, field := range fields {
+		if pos := value.Pos(c.Value()[field]); pos.File == changed.Pos.File && value.Text(c.Value(), field) != value.Text(c.Original(), field) {
+			return pos
+		}
+	}
+	return changed.Pos
 }
 
 func localVersion(c *resolved.Chart) string {

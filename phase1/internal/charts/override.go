@@ -40,7 +40,7 @@ func (all *Entries) Apply(lower []*config.Config) (added []*config.Config, err e
 		switch {
 		case len(meant) > 0:
 			problems = append(problems, e.override(all.visit, meant))
-		case !e.hasOwnChart():
+		case !e.hasOwnChart() || e.options().Optional:
 			all.waiting = append(all.waiting, e)
 		default:
 			c, err := e.declare(all.visit)
@@ -52,14 +52,14 @@ func (all *Entries) Apply(lower []*config.Config) (added []*config.Config, err e
 }
 
 // ApplyWaiting is for after the Components. An entry that still overrides nothing is returned, to
-// fail as a chart of its own, unless it may be for one that is out of sight.
+// fail as a chart of its own, unless it is optional, or may be for one that is out of sight.
 func (all *Entries) ApplyWaiting(configs []*config.Config, someAreUnseen bool) (added []*config.Config, err error) {
 	var problems []error
 	for _, e := range all.waiting {
 		others := config.Filter(configs, func(c *config.Config) bool { return c.Visit != all.visit })
 		if meant := e.meantAmong(others, true); len(meant) > 0 {
 			problems = append(problems, e.override(all.visit, meant))
-		} else if !someAreUnseen {
+		} else if !someAreUnseen && !e.options().Optional {
 			c, err := e.declare(all.visit)
 			added = append(added, c)
 			problems = append(problems, err)
@@ -76,7 +76,7 @@ func componentsBring(l *layer.Layer, chart string) bool {
 		}
 		for below := range component.Layer.Below() {
 			for i, spec := range below.File.Plain.HelmCharts {
-				if spec.Name == chart && (entry{below, i}).hasOwnChart() {
+				if e := (entry{below, i}); spec.Name == chart && e.hasOwnChart() && !e.options().Optional {
 					return true
 				}
 			}
@@ -105,7 +105,7 @@ func (e entry) meantAmong(lower []*config.Config, mayChangeRelease bool) []*conf
 	free := config.Filter(named, func(c *config.Config) bool {
 		return c.Latest().Form != config.ChartEntry || c.Latest().Writer != e.writer
 	})
-	if meant = config.Filter(free, hasTheRelease); len(meant) > 0 {
+	if meant = config.Filter(free, hasTheRelease); len(meant) > 0 || e.options().Optional { // that one must not take another release's name away
 		return meant
 	}
 	return free

@@ -17,7 +17,7 @@ import (
 )
 
 // valuesFields give values. A chart keeps only the first, which holds what they all amount to.
-var valuesFields = []string{kust.ValuesInline, "valuesFile", "additionalValuesFiles", "valuesMerge"}
+var valuesFields = []string{kust.ValuesInline, "valuesFile", "additionalValuesFiles", secretValuesFiles, "valuesMerge"}
 
 // valuesMerges are what valuesMerge may say.
 var valuesMerges = []string{"", "override", "merge", "replace"}
@@ -27,11 +27,12 @@ type givenValues struct {
 	file, inline value.Map
 	fileWins     bool
 	additional   []value.Map
+	secret       []resolved.SecretFile
 }
 
 // valuesFilesIn returns those that an entry or a patch names.
 func valuesFilesIn(fields value.Map) (inputs []resolved.Input) {
-	value.EachScalar(value.List{fields["valuesFile"], fields["additionalValuesFiles"]}, func(_ string, s value.Scalar) {
+	value.EachScalar(value.List{fields["valuesFile"], fields["additionalValuesFiles"], fields[secretValuesFiles]}, func(_ string, s value.Scalar) {
 		inputs = append(inputs, resolved.Input{Path: s.Text(), Writer: s.Writer, Pos: s.Pos})
 	})
 	return inputs
@@ -69,6 +70,9 @@ func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, giv
 	}
 	value.EachScalar(chart["additionalValuesFiles"], func(_ string, s value.Scalar) { given.additional = append(given.additional, load(s)) })
 
+	var secretErr error
+	given.secret, secretErr = readSecretFiles(chart)
+	problems = append(problems, secretErr)
 	settings := maps.Clone(chart)
 	maps.DeleteFunc(settings, func(key string, _ value.Value) bool { return slices.Contains(valuesFields, key) })
 	return settings, given, errors.Join(problems...)
@@ -76,10 +80,15 @@ func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, giv
 
 // weakestFirst returns the values in the order in which they take effect.
 func (g givenValues) weakestFirst() []value.Map {
+	all := []value.Map{g.file, g.inline}
 	if g.fileWins {
-		return append([]value.Map{g.inline, g.file}, g.additional...)
+		slices.Reverse(all)
 	}
-	return append([]value.Map{g.file, g.inline}, g.additional...)
+	all = append(all, g.additional...)
+	for _, file := range g.secret {
+		all = append(all, file.Values)
+	}
+	return all
 }
 
 func withValues(settings, values value.Map) value.Map {
@@ -91,9 +100,10 @@ func withValues(settings, values value.Map) value.Map {
 
 func seeAll(value.Scalar) bool { return false }
 
-// declaredChart returns an entry with the values that kustomize gives Helm for it, but for a file
+// read returns the declaration with the values that kustomize gives Helm for it, but for a file
 // that comes with a pulled chart. Seeing that only after the pull would change the second build.
-func declaredChart(e entry) (value.Map, error) {
+func (c *chartPart) read() (value.Map, error) {
+	e := c.declared
 	spec := e.spec()
 	_, isPulled := e.valuesFileInChart()
 	settings, given, err := readValues(e.written(), func(s value.Scalar) bool { return isPulled && s.Text() == spec.ValuesFile })
@@ -106,6 +116,10 @@ func declaredChart(e entry) (value.Map, error) {
 	}
 	for _, additional := range given.additional {
 		values = helmvalues.Combine(values, additional)
+	}
+	c.openValues, c.secretFiles = values, given.secret
+	for _, file := range given.secret {
+		values = helmvalues.Combine(values, file.Values)
 	}
 	return withValues(settings, values), err
 }

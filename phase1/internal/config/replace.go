@@ -1,6 +1,9 @@
 package config
 
 import (
+	"errors"
+	"slices"
+
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -9,6 +12,7 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/secret"
 	"kgen/internal/selector"
+	"kgen/internal/sops"
 	"kgen/internal/value"
 )
 
@@ -87,9 +91,16 @@ func (a Aim) filtered(field *yaml.RNode, options *types.FieldOptions) (_ *yaml.N
 	}
 	node := yaml.NewRNode(value.Annotated(a.Value()))
 	for _, target := range a.Targets {
+		if slices.ContainsFunc(target.FieldsIn(node), isPartOfEncrypted) {
+			return nil, "replace the whole value, or change it in its encrypted file", errors.New("it writes a part of an encrypted value")
+		}
 		if err := copier.Into(node, target); err != nil {
 			return nil, target.Hint(err), err
 		}
 	}
 	return node.YNode(), "", nil
+}
+
+func isPartOfEncrypted(field kust.Field) bool {
+	return field.IsPart && sops.IsPlaceholder(field.YNode().Value)
 }

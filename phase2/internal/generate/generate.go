@@ -4,7 +4,6 @@ package generate
 
 import (
 	"context"
-	"os/exec"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -14,7 +13,6 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
-	"kgen/phase2/internal/helm"
 	"kgen/phase2/internal/origin"
 	"kgen/phase2/internal/plugin"
 	"kgen/phase2/internal/report"
@@ -25,6 +23,8 @@ type Options struct {
 	Plugins plugin.Options
 	Helm    types.HelmConfig
 	Keyless bool
+	// Trace asks to know of each value whether it is secret.
+	Trace   bool
 	Runner  *plugin.Runner
 	Origins origin.Origins
 	// Print gets what programs say, masked.
@@ -76,6 +76,9 @@ type job struct {
 	run   plugin.Work
 	parse func(plugin.Output) ([]*yaml.RNode, error)
 	log   []byte
+	// open is what a chart renders with stand-ins for its secret values.
+	open     plugin.Output
+	warnings []*diag.Error
 }
 
 // Prepare runs the builtin generators, and finds every problem that can be known of the others
@@ -129,30 +132,6 @@ func (b *Batch) prepare(g *Generator) error {
 		j.run = func(ctx context.Context) (plugin.Output, error) { return runner.Once(ctx, program.Key(), run) }
 	}
 	b.jobs = append(b.jobs, j)
-	return nil
-}
-
-func (b *Batch) prepareChart(g *Generator) error {
-	flags, runner := b.options.Helm, b.options.Runner
-	switch {
-	case !flags.Enabled && b.options.Keyless:
-		b.leaveOut(g, "Helm is not enabled", "pass --enable-helm to render it")
-		return nil
-	case !flags.Enabled:
-		return g.Errorf("needs Helm, and that is not enabled").WithHint("pass --enable-helm")
-	}
-	if _, err := exec.LookPath(flags.Command); err != nil {
-		return g.Errorf("needs the program %q, which was not found", flags.Command).WithHint("install Helm, or pass --helm-command")
-	}
-	render := func(ctx context.Context) (plugin.Output, error) {
-		check := func(ctx context.Context) (plugin.Output, error) { return helm.CheckVersion(ctx, flags) }
-		if output, err := runner.Once(ctx, "helm version", check); err != nil {
-			return output, err
-		}
-		return helm.Render(ctx, g.Config, flags)
-	}
-	run := func(ctx context.Context) (plugin.Output, error) { return runner.Run(ctx, render) }
-	b.jobs = append(b.jobs, &job{Generator: g, run: run, parse: helm.Nodes})
 	return nil
 }
 

@@ -3,6 +3,7 @@ package generate
 import (
 	"context"
 	"errors"
+	"maps"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +14,6 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/secret"
 	"kgen/phase2/internal/plugin"
 )
 
@@ -34,7 +34,7 @@ func (b *Batch) Run(parent context.Context) error {
 		workers.Go(func() error {
 			defer runner.Count(1, 0)
 			if ctx.Err() == nil {
-				if errs[i] = j.generate(ctx, b.log.Secrets); errs[i] != nil && !j.Visit.Layer.Disk.MaySkip(errs[i]) {
+				if errs[i] = b.generate(ctx, j); errs[i] != nil && !j.maySkip(errs[i]) {
 					stop(errSiblingFailed)
 				}
 			}
@@ -52,12 +52,15 @@ func (b *Batch) Run(parent context.Context) error {
 }
 
 func (b *Batch) report(j *job, err error) {
+	for _, warning := range j.warnings {
+		b.log.Warn(warning)
+	}
 	worded, isWorded := errors.AsType[*diag.Error](err)
 	switch {
 	case err == nil && len(j.log) > 0:
 		b.options.Print(b.log.Secrets.Mask(string(j.log)))
 	case err == nil, errors.Is(err, errSiblingFailed):
-	case j.Visit.Layer.Disk.MaySkip(err):
+	case j.maySkip(err):
 		b.leaveOut(j.Generator, worded.Message, worded.Hint)
 	case isWorded:
 		b.log.Problem(j.Visit, diag.At(j.Pos, worded))
@@ -66,8 +69,14 @@ func (b *Batch) report(j *job, err error) {
 	}
 }
 
-func (j *job) generate(ctx context.Context, secrets *secret.Set) (err error) {
+// maySkip reports whether a keyless build can go on without a job that has failed.
+func (j *job) maySkip(err error) bool {
+	return j.Visit.Layer.Disk.MaySkip(err) || errors.Is(err, errNeedsRealValues)
+}
+
+func (b *Batch) generate(ctx context.Context, j *job) (err error) {
 	defer diag.Recover(j.Pos, &err)
+	secrets := b.log.Secrets
 	output, runErr := j.run(ctx)
 	j.log, j.ByProgram, j.FromEnvFiles = output.Log, true, j.Chart == nil
 	nodes, err := j.parse(output)
@@ -75,6 +84,9 @@ func (j *job) generate(ctx context.Context, secrets *secret.Set) (err error) {
 		secrets.AddUnparsed(output.Resources)
 	}
 	j.Decrypted = noteSecrets(secrets, j.Config, nodes)
+	if j.Chart != nil && len(j.Chart.SecretFiles) > 0 {
+		maps.Copy(j.Decrypted, b.madeFromSecrets(j, nodes))
+	}
 	switch {
 	case runErr != nil:
 		return runErr
@@ -95,7 +107,7 @@ func (g *Generator) accept(nodes []*yaml.RNode) (err error) {
 		if kust.IsLocalConfig(node) && id.Key() == g.Key() {
 			continue // an echo of its config
 		}
-		if seen[id.Key()] {
+		if seen[id.Key()] && g.Chart == nil { // for a chart, onCollision decides
 			return g.Errorf("printed %s twice", id).WithHint("give each resource its own name, or merge one from another generator")
 		}
 		seen[id.Key()] = true

@@ -31,16 +31,20 @@ func noteSecrets(s *secret.Set, c *resolved.Config, generated []*yaml.RNode) (de
 		if id := layer.IDOf(node); open != nil && id.Key() != c.Key() {
 			secret.EachValue(node.YNode(), func(text string) {
 				if !open[text] && text != id.APIVersion && text != id.Kind && text != id.Name && text != id.Namespace {
-					decrypted[text] = true
-					if number, err := strconv.ParseFloat(text, 64); err == nil { // printing respells it
-						decrypted[string(value.JSON(number))] = true
-					}
-					s.Add(text)
+					noteDecrypted(s, decrypted, text)
 				}
 			})
 		}
 	}
 	return decrypted
+}
+
+func noteDecrypted(s *secret.Set, decrypted map[string]bool, text string) {
+	decrypted[text] = true
+	if number, err := strconv.ParseFloat(text, 64); err == nil { // printing respells it
+		decrypted[string(value.JSON(number))] = true
+	}
+	s.Add(text)
 }
 
 // openValues returns what a config and its SOPS files show without a key, or nil if it has no such file.

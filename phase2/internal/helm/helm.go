@@ -3,23 +3,19 @@
 package helm
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
-	"kgen/internal/kust"
-	"kgen/internal/layer"
 	"kgen/internal/proc"
 	"kgen/internal/remote"
 	"kgen/internal/resolved"
@@ -41,8 +37,9 @@ func CheckVersion(ctx context.Context, flags types.HelmConfig) (plugin.Output, e
 	return plugin.Output{}, nil
 }
 
-// Render pulls a config's chart if it is not there, and prints its resources.
-func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (plugin.Output, error) {
+// Render pulls a config's chart if it is not there, and prints its resources. secrets has the value
+// for each placeholder of its secret values files.
+func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig, secrets map[string]any) (plugin.Output, error) {
 	scratch, err := proc.TempDir("kgen-helm-")
 	if err != nil {
 		return plugin.Output{}, err
@@ -57,16 +54,22 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 		"HELM_CONFIG_HOME=" + home, "HELM_CACHE_HOME=" + home + "/.cache", "HELM_DATA_HOME=" + home + "/.data",
 	}}
 	if err := pull(ctx, helm, chart); err != nil {
-		return plugin.Output{}, err
+		return plugin.Output{}, diag.At(chart.ChosenAt, err)
 	}
 
-	given, err := valuesFiles(c)
+	given, err := valuesFiles(c, secrets)
 	if err != nil {
 		return plugin.Output{}, err
 	}
 	spec := withFlags(c, flags)
 	spec.ValuesFile, spec.AdditionalValuesFiles = "", nil
+	var stdin io.Reader
 	for i, text := range given {
+		if i == 0 && c.Secrets() != nil { // only the first can hold one, and it must touch no file
+			stdin = bytes.NewReader(text.Bytes)
+			spec.AdditionalValuesFiles = []string{"-"}
+			continue
+		}
 		path := filepath.Join(scratch, fmt.Sprintf("values-%d.yaml", i))
 		if err := os.WriteFile(path, text.Bytes, 0o600); err != nil {
 			return plugin.Output{}, err
@@ -74,7 +77,7 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig) (pl
 		spec.AdditionalValuesFiles = append(spec.AdditionalValuesFiles, path)
 	}
 	helm.Args = append(spec.AsHelmArgs(chart.PullDir()), integerFlags(c)...)
-	stdout, stderr, err := helm.Run(ctx, nil)
+	stdout, stderr, err := helm.Run(ctx, stdin)
 	if err != nil { // with --debug, stdout has what was rendered
 		return plugin.Output{Log: []byte(withoutValues(string(stderr), given))}, err
 	}
@@ -137,30 +140,4 @@ func moveUp(dir, top string) error {
 		err = errors.Join(err, os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(filepath.Dir(top), entry.Name())))
 	}
 	return errors.Join(err, os.RemoveAll(top))
-}
-
-// Nodes parses what Helm printed, and marks each resource as a chart's.
-func Nodes(output plugin.Output) ([]*yaml.RNode, error) {
-	nodes, err := files.Text{Start: diag.Pos{File: "output", Line: 1}, Bytes: output.Resources}.Nodes()
-	if err != nil {
-		problem := diag.At(diag.Pos{}, err)
-		return nil, fmt.Errorf("line %d of what it renders: %s", problem.Pos.Line, problem.Message)
-	}
-	if repeatsAResource(nodes) { // kustomize then reads the text again, in a way that leaves these out
-		nodes = slices.DeleteFunc(nodes, kust.IsLocalConfig)
-	}
-	for _, node := range nodes {
-		if err := node.PipeE(yaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")); err != nil {
-			return nil, fmt.Errorf("it renders %s with invalid metadata", layer.IDOf(node))
-		}
-	}
-	return nodes, nil
-}
-
-func repeatsAResource(nodes []*yaml.RNode) bool {
-	ids := map[layer.ID]bool{}
-	for _, node := range nodes {
-		ids[layer.IDOf(node).Key()] = true
-	}
-	return len(ids) < len(nodes)
 }

@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"errors"
+	"io"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -22,7 +24,7 @@ import (
 )
 
 // valuesFiles returns what Helm is given, weakest first.
-func valuesFiles(c *resolved.Config) ([]files.Text, error) {
+func valuesFiles(c *resolved.Config, secrets map[string]any) ([]files.Text, error) {
 	chart := c.Chart
 	load := func(path string) (files.Text, error) {
 		owner, path := c.Owner(path)
@@ -38,7 +40,8 @@ func valuesFiles(c *resolved.Config) ([]files.Text, error) {
 		if path == "" {
 			path = filepath.Join(chart.Dir(), "values.yaml")
 		}
-		if first, err = load(path); err != nil {
+		hasNone := chart.ValuesFile == "" && !chart.Home.Has(path)
+		if first, err = load(path); err != nil && !hasNone {
 			return nil, diag.At(c.Pos, err)
 		}
 	}
@@ -58,7 +61,7 @@ func valuesFiles(c *resolved.Config) ([]files.Text, error) {
 	if chart.Values == nil {
 		return given, nil
 	}
-	return withOverrides(given, chart)
+	return withOverrides(given, chart, secrets)
 }
 
 // withInline merges valuesInline and the values file with kustomize's own merge.
@@ -67,6 +70,9 @@ func withInline(file files.Text, chart *resolved.Chart) (merged files.Text, err 
 	values := chart.ValuesInline
 	if chart.ValuesMerge != "replace" {
 		weaker, err := yaml.Parse(string(file.Bytes))
+		if errors.Is(err, io.EOF) || err == nil && weaker.IsNilOrEmpty() {
+			weaker, err = yaml.NewMapRNode(nil), nil
+		}
 		if err != nil {
 			return merged, file.Explain(err)
 		}
@@ -77,9 +83,11 @@ func withInline(file files.Text, chart *resolved.Chart) (merged files.Text, err 
 		if chart.ValuesMerge == "merge" {
 			weaker, stronger = stronger, weaker
 		}
+		KeepLastKeys(weaker.YNode())
 		defer schema.Share()() // the merge looks up whatever has a kind
 		both, err := merge2.Merge(stronger, weaker, yaml.MergeOptions{})
 		if err == nil {
+			KeepLastKeys(both.YNode())
 			values, err = both.Map()
 		}
 		if err != nil { // its text quotes the values
@@ -92,7 +100,7 @@ func withInline(file files.Text, chart *resolved.Chart) (merged files.Text, err 
 }
 
 // withOverrides returns one file in place of the declaration's, since a further one could remove nothing.
-func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, error) {
+func withOverrides(given []files.Text, chart *resolved.Chart, secrets map[string]any) ([]files.Text, error) {
 	var declared value.Map
 	for _, text := range given {
 		values, err := helmvalues.Parse(chart.Home, text)
@@ -101,7 +109,13 @@ func withOverrides(given []files.Text, chart *resolved.Chart) ([]files.Text, err
 		}
 		declared = helmvalues.Combine(declared, values)
 	}
-	content, err := k8syaml.JSONToYAML(value.JSON(helmvalues.Replay(declared, chart.Declared, chart.Values)))
+	values := value.Export(helmvalues.Replay(declared, chart.Declared, chart.Values), func(s value.Scalar) any {
+		if decrypted, isEncrypted := secrets[s.Text()]; isEncrypted {
+			return decrypted
+		}
+		return s.Value
+	})
+	content, err := k8syaml.JSONToYAML(value.JSON(values))
 	return []files.Text{{Start: diag.Pos{Line: 1}, Bytes: content}}, err
 }
 

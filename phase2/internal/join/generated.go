@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/diag"
+	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
@@ -65,6 +66,8 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 		matches = meantBy(set, written)
 	}
 	switch {
+	case by.Chart != nil && !g.changesAnother() && len(set.WithID(item.Current())) > 0:
+		j.log.Problem(by.Visit, j.collide(v, set, g))
 	case !g.changesAnother() && len(matches) > 0:
 		hint := "rename one, or annotate the generated one `" + kust.Behavior + ": merge` or `replace`"
 		if by.Builtin() && by.Chart == nil {
@@ -86,6 +89,18 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 		return false
 	}
 	return true
+}
+
+// collide is for a chart's resource whose id is there already. A chart cannot say what it wants then.
+func (j *Joiner) collide(v *resolved.Visit, set *resset.Set, g Generated) error {
+	id, held := g.Item.ID(), set.WithID(g.Item.Current())[:1]
+	outcome := outcomeOfRename(v, g.Item)
+	if outcome == kfile.Fail {
+		return resset.WithItems(g.By.Errorf("generates %s, which is already there", id), held).
+			WithHint("rename one, or let them merge with `onCollision: {kinds: {%s: merge}}` in %s", id.Kind, v.Layer.File.Pos().File)
+	}
+	j.noteOutput(g.Item, g.By.Config)
+	return j.unite(v, set, held[0], g.Item, outcome)
 }
 
 // change merges a generated resource into old, or puts it in its place.

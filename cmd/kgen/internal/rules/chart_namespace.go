@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -28,12 +29,22 @@ func chartNamespaces(b *build) (findings []*diag.Error) {
 		if reported[chart] == nil {
 			namespace := setter.Layer.File.Plain.Namespace
 			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q", namespace, chart.Chart.Name).
-				WithHint("add a patch for each: `{target: {kind: %s, name: %s}, patch: '- {op: add, path: /metadata/namespace, value: %s}'}`", r.ID().Kind, r.IDs[0].Name, namespace)
+				WithHint("%s", howToMove(r, chart, namespace))
 			findings = append(findings, reported[chart])
 		}
 		reported[chart].Notes = append(reported[chart].Notes, "it misses "+r.ShownID().String())
 	}
 	return findings
+}
+
+// howToMove prefers the chart's own namespace, which also reaches what its templates put inside data.
+func howToMove(r *trace.Resource, chart *resolved.Config, namespace string) string {
+	const patch = "`{target: {kind: %s, name: %s}, patch: '- {op: add, path: %s, value: %s}'}`"
+	forEach := fmt.Sprintf("add a patch for each: "+patch, r.ID().Kind, r.IDs[0].Name, "/metadata/namespace", namespace)
+	if chart.Chart.Namespace == namespace {
+		return forEach
+	}
+	return fmt.Sprintf("give the chart its namespace, with the patch "+patch+"; if that leaves some, %s", chart.Kind, chart.Name, "/namespace", namespace, forEach)
 }
 
 func lastToSetNamespace(v *resolved.Visit) (setter *resolved.Visit) {

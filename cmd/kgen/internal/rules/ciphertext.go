@@ -32,7 +32,8 @@ func ciphertexts(b *build) (findings []*diag.Error) {
 	}
 	for c := range b.Root.AllConfigs() {
 		if pos, found := ciphertextInValues(c); found {
-			findings = append(findings, diag.Errorf(pos, "the chart %q gets SOPS ciphertext as a value", c.Chart.Name).WithHint(hint))
+			findings = append(findings, diag.Errorf(pos, "the chart %q gets SOPS ciphertext as a value", c.Chart.Name).
+				WithHint("nothing decrypts it; list the encrypted file under secretValuesFiles, in an entry of helmCharts"))
 		}
 	}
 	return findings

@@ -36,6 +36,9 @@ func lostFields(b *build) (findings []*diag.Error) {
 			}
 		})
 	}
+	for c := range b.Root.AllConfigs() {
+		findings = append(findings, ignoredNulls(c)...)
+	}
 	for _, step := range b.Steps {
 		if step.Patch != nil && len(step.Patch.Ops) > 0 {
 			findings = append(findings, ignoredDocument(step)...)

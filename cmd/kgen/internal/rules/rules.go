@@ -23,6 +23,7 @@ var all = []struct {
 	{"lost-fields", lostFields},
 	{"ciphertext", ciphertexts},
 	{"chart-namespace", chartNamespaces},
+	{"stale-checksum", staleChecksums},
 	{"unused-patch", unusedPatches},
 }
 

@@ -1,0 +1,55 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/helmvalues"
+	"kgen/internal/jsonptr"
+	"kgen/internal/kust"
+	"kgen/internal/resolved"
+	"kgen/internal/value"
+)
+
+// ignoredNulls is the part of lost-fields that finds a null in the valuesInline of a chart's
+// declaration. kustomize uses it up in its own merge, so Helm keeps the default.
+func ignoredNulls(c *resolved.Config) (findings []*diag.Error) {
+	chart := c.Chart
+	if chart == nil || chart.ValuesMerge == "replace" || !c.IsChartEntry() && len(chart.AdditionalValuesFiles) > 0 {
+		return nil
+	}
+	var nulls []jsonptr.Pointer
+	value.Walk(value.Like(value.Scalar{}, chart.ValuesInline), func(at jsonptr.Pointer, item value.Value) {
+		if value.IsNull(item) && len(at) > 0 && (!c.IsChartEntry() || value.Get(c.Value[kust.ValuesInline], at...) == nil) {
+			nulls = append(nulls, slices.Clone(at))
+		}
+	})
+	slices.SortFunc(nulls, slices.Compare)
+	for _, at := range nulls {
+		if hasDefault(chart.Home, chart.Dir(), at) {
+			findings = append(findings, diag.Errorf(c.Pos, "kustomize drops the null at %s in valuesInline, so the default of the chart %q stays", at, chart.Name).
+				WithHint("move the null into a file under additionalValuesFiles"))
+		}
+	}
+	return findings
+}
+
+// hasDefault also looks into the subcharts that are unpacked.
+func hasDefault(home files.Root, dir string, at jsonptr.Pointer) bool {
+	text, err := resolved.Input{Writer: home, Path: filepath.Join(dir, "values.yaml")}.Text()
+	if err != nil || text.Guard() != nil {
+		return false
+	}
+	defaults, _ := helmvalues.Parse(home, text) // Helm reports a broken one
+	switch found := value.Get(defaults, at...).(type) {
+	case value.Map:
+		return len(found) > 0
+	case value.List:
+		return len(found) > 0
+	case value.Scalar:
+		return !value.IsNull(found) && found.Text() != ""
+	}
+	return len(at) > 1 && filepath.IsLocal(at[0]) && hasDefault(home, filepath.Join(dir, "charts", at[0]), at[1:])
+}

@@ -1,0 +1,7 @@
+helmCharts:
+- name: web
+  releaseName: web
+patches:
+- target: {kind: ConfigMap, name: web}
+  patch: |
+    - {op: add, path: /data/size, value: large}

@@ -1,0 +1,183 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/helmvalues"
+	"kgen/internal/jsonptr"
+	"kgen/internal/proc"
+	"kgen/internal/resolved"
+	"kgen/internal/secret"
+	"kgen/internal/sops"
+	"kgen/internal/value"
+	"kgen/phase2/internal/helm"
+	"kgen/phase2/internal/plugin"
+)
+
+const sopsProgram = "sops"
+
+// errNeedsRealValues is the cause of a chart's failure with stand-ins, which may be no fault of the tree.
+var errNeedsRealValues = errors.New("needs its real values")
+
+func (b *Batch) checkDecryption(g *Generator) error {
+	if len(g.Chart.SecretFiles) == 0 || b.options.Keyless {
+		return nil
+	}
+	first := g.Chart.SecretFiles[0]
+	if !b.options.Plugins.Exec {
+		return diag.Errorf(first.Pos, "decrypting %s starts sops, and programs are not enabled", first.Name()).
+			WithHint("pass --enable-exec if you trust this tree, or --keyless for placeholders")
+	}
+	if _, err := exec.LookPath(sopsProgram); err != nil {
+		return diag.Errorf(first.Pos, "decrypting %s needs the program sops, which was not found", first.Name()).WithHint("install SOPS")
+	}
+	return nil
+}
+
+// renderWithSecrets renders a chart that has secret values files. A template can make anything of a
+// value. So where some of the result may be shown, the chart is rendered with stand-ins too, and
+// whatever differs is secret.
+func (b *Batch) renderWithSecrets(ctx context.Context, j *job) (plugin.Output, error) {
+	standIns, decrypted := map[string]any{}, map[string]any{}
+	for _, file := range j.Chart.SecretFiles {
+		maps.Copy(standIns, file.StandIns)
+		if b.options.Keyless {
+			continue
+		}
+		if err := b.decrypt(ctx, file, decrypted); err != nil {
+			return plugin.Output{}, err
+		}
+	}
+	isHelmsOwn := func(output plugin.Output, err error) bool {
+		return err != nil && ctx.Err() == nil && len(output.Log) > 0
+	}
+	if b.options.Keyless {
+		output, err := helm.Render(ctx, j.Config, b.options.Helm, standIns)
+		if isHelmsOwn(output, err) {
+			cause, _, _ := strings.Cut(string(output.Log), "\n")
+			err = diag.Errorf(j.Pos, "with placeholders for its secret values, Helm says: %s", cause).Because(errNeedsRealValues)
+		}
+		j.open = output
+		return output, err
+	}
+	output, err := helm.Render(ctx, j.Config, b.options.Helm, decrypted)
+	if isHelmsOwn(output, err) || err == nil && b.options.Trace {
+		j.open, _ = helm.Render(ctx, j.Config, b.options.Helm, standIns) // if it fails, nothing is known to be open
+		output.Log = withoutOwnWords(output.Log, j.open.Log)
+	}
+	return output, err
+}
+
+// decrypt adds the value of each of a file's placeholders to decrypted.
+func (b *Batch) decrypt(ctx context.Context, file resolved.SecretFile, decrypted map[string]any) error {
+	output, err := b.options.Runner.Once(ctx, "sops "+file.Abs(), func(ctx context.Context) (plugin.Output, error) {
+		stdout, stderr, err := proc.Command{Path: sopsProgram, Args: []string{"--decrypt", file.Abs()}}.Run(ctx, nil)
+		return plugin.Output{Resources: stdout, Log: stderr}, err
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	problem := diag.Errorf(file.Pos, "sops cannot decrypt %s", file.Name()).
+		WithHint("give sops a key for it, or give each of its values in a higher layer, so that it is not needed")
+	if err != nil {
+		return problem.WithNote("%s", cmp.Or(strings.TrimSpace(string(output.Log)), err.Error()))
+	}
+	values, _ := helmvalues.Parse(file.Writer, files.Text{Bytes: output.Resources}) // its error could quote them
+	isComplete := true
+	value.Walk(file.Values, func(at jsonptr.Pointer, item value.Value) {
+		if s, ok := item.(value.Scalar); ok && s.Secret {
+			plain, found := value.Follow(values, at).(value.Scalar)
+			decrypted[s.Text()], isComplete = plain.Value, isComplete && found
+			if _, isBool := plain.Value.(bool); !isBool {
+				b.log.Secrets.Add(plain.Text())
+			}
+		}
+	})
+	if !isComplete {
+		return problem.WithHint("what it prints has other keys than the file; check it with `sops decrypt`")
+	}
+	return nil
+}
+
+var (
+	word = regexp.MustCompile(`\S+`)
+	// helmsPlace is a template, or a value that its schema refuses.
+	helmsPlace = regexp.MustCompile(`^\(?([\w.*-]+/)+templates/[\w./*-]+(:\d+)*\)?:?$|^'/[\w./-]+':$`)
+	helmsWords = strings.Fields("Error: execution error at template: YAML parse on - values don't meet the specifications of schema(s) in following chart(s):")
+)
+
+// withoutOwnWords hides each word of Helm's error that it does not also say with stand-ins.
+func withoutOwnWords(log, openLog []byte) []byte {
+	open := append(strings.Fields(string(openLog)), helmsWords...)
+	return word.ReplaceAllFunc(log, func(text []byte) []byte {
+		if slices.Contains(open, string(text)) || helmsPlace.Match(text) {
+			return text
+		}
+		return []byte(secret.Hidden)
+	})
+}
+
+// madeFromSecrets returns the values of a chart's output that depend on its secret values files. In
+// a keyless build it also marks the resources that have a placeholder.
+func (b *Batch) madeFromSecrets(j *job, nodes []*yaml.RNode) map[string]bool {
+	made := map[string]bool{}
+	if b.options.Keyless {
+		for _, node := range nodes {
+			hasPlaceholder := false
+			secret.EachValue(node.YNode(), func(text string) {
+				if sops.HoldsPlaceholder(text) {
+					made[text], hasPlaceholder = true, true
+				}
+			})
+			if hasPlaceholder {
+				_ = node.PipeE(yaml.SetAnnotation(sops.PlaceholderAnnotation, "true")) // it has taken Helm's annotation
+			}
+		}
+		return made
+	}
+	if !b.options.Trace {
+		return made
+	}
+	open := map[string]bool{}
+	openNodes, _ := helm.Nodes(j.open)
+	eachText(openNodes, func(text string, _ bool) { open[text] = true })
+	for _, node := range nodes {
+		open[node.GetApiVersion()], open[node.GetKind()] = true, true
+	}
+	eachText(nodes, func(text string, isKey bool) {
+		switch {
+		case open[text]:
+		case isKey && len(openNodes) > 0:
+			b.log.Secrets.AddKey(text)
+		case !isKey:
+			noteDecrypted(b.log.Secrets, made, text)
+		}
+	})
+	return made
+}
+
+func eachText(nodes []*yaml.RNode, visit func(text string, isKey bool)) {
+	var walk func(node *yaml.Node, isKey bool)
+	walk = func(node *yaml.Node, isKey bool) {
+		if node.Kind == yaml.ScalarNode {
+			visit(node.Value, isKey)
+		}
+		for i, child := range node.Content {
+			walk(child, node.Kind == yaml.MappingNode && i%2 == 0)
+		}
+	}
+	for _, node := range nodes {
+		walk(node.YNode(), false)
+	}
+}
