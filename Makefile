@@ -15,7 +15,7 @@ PRE_COMMIT_VERSION := 4.7.0
 
 # A stamp is named for its version, so that changing a pin installs the program again.
 stamp = .tools/$(1)@$(lastword $(subst @, ,$($(1))))
-TEST_TOOLS := $(foreach tool,kustomize sops age-keygen helm,$(call stamp,$(tool))) .tools/bin/pre-commit
+TEST_TOOLS := $(foreach tool,kustomize sops age-keygen helm,$(call stamp,$(tool))) .tools/bin/pre-commit .tools/bin/flux-build
 
 .PHONY: build install demo test race lint fuzz bench dist clean
 
@@ -34,7 +34,7 @@ test: $(TEST_TOOLS)
 
 # The race detector needs a C compiler. The random trees would take it minutes, and start nothing new.
 race: $(TEST_TOOLS)
-	go test -count=1 -race -skip 'TestOracle|TestDiamondHasOneRun|TestSecretsStayPut|TestOverridesHoldInAnyGraph' ./...
+	go test -count=1 -race -skip 'TestOracle|TestDiamondHasOneRun|TestSecretsStayPut|TestOverridesHoldInAnyGraph|TestNoChangePassesUnseen|TestFluxOracle' ./...
 
 lint: $(call stamp,golangci-lint)
 	go vet ./...
@@ -68,6 +68,9 @@ clean:
 .tools/%:
 	GOBIN="$(CURDIR)/.tools/bin" go install $($(firstword $(subst @, ,$*)))
 	touch $@
+
+.tools/bin/flux-build: $(wildcard testdata/flux/*)
+	go build -C testdata/flux -o "$(CURDIR)/$@"
 
 # pre-commit is a Python program, so it comes from whichever installer this machine has.
 .tools/bin/pre-commit:

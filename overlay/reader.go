@@ -3,6 +3,7 @@ package overlay
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -30,6 +31,11 @@ type Options struct {
 	Offline bool
 	// SkipUnfetched lets a tree go without the remote inputs that Fetch or Offline rule out.
 	SkipUnfetched bool
+	// FS, if set, is read in place of the disk. It lies in FSDir, by default the working directory,
+	// and nothing outside it can be read but remote bases. Helm gets a copy of a chart from it, but
+	// pulls to the disk. Plugins see only the disk.
+	FS    fs.FS
+	FSDir string
 	// FetchTimeout limits each fetch. Zero means no limit.
 	FetchTimeout time.Duration
 	// FetchProgress, if set, is told whenever a fetch starts or ends.
@@ -49,6 +55,7 @@ func Problems(err error) []*Error { return diag.Split(err) }
 // Reader reads trees. It reads each file and fetches each remote base once, so use a new Reader to
 // see later changes. It is safe for concurrent use.
 type Reader struct {
+	options     Options
 	disk        *files.Disk
 	policy      kfile.Policy
 	assignments []layer.Assignment
@@ -73,7 +80,10 @@ func NewReader(options Options) (*Reader, error) {
 	fetcher := remote.New(remote.Options{Policy: fetch, Offline: options.Offline, Timeout: options.FetchTimeout, Progress: options.FetchProgress})
 	disk := files.NewDisk(options.Unrestricted, fetcher)
 	disk.SkipsUnfetched = options.SkipUnfetched
-	return &Reader{disk: disk, policy: policy, assignments: assignments}, nil
+	if options.FS != nil {
+		disk.Mount(options.FS, options.FSDir)
+	}
+	return &Reader{options: options, disk: disk, policy: policy, assignments: assignments}, nil
 }
 
 // Close removes the clones of remote bases.
@@ -102,13 +112,36 @@ func (r *Reader) Load(target string) (*Tree, error) {
 // LoadContext is Load, which stops when ctx ends. The Reader's trees share their fetches, so it
 // fetches nothing more after that.
 func (r *Reader) LoadContext(ctx context.Context, target string) (*Tree, error) {
-	tree, err := r.load(ctx, target)
+	return r.load(ctx, target, r.open)
+}
+
+// LoadDeployed is for kgen's other packages, and may change in any release. It is LoadContext for
+// a directory as Argo CD or Flux builds it.
+func (r *Reader) LoadDeployed(ctx context.Context, dir string, deployment layer.Deployment) (*Tree, error) {
+	return r.load(ctx, dir, func(dir string) *reading {
+		top := r.newReading(dir) // other trees may include the directory as it is written
+		top.Deployment = deployment
+		top.parse()
+		return top
+	})
+}
+
+// inputsOf is for a kustomization that a plugin builds, under no restriction of kgen's.
+func (r *Reader) inputsOf(dir string) []string {
+	offline, _ := NewReader(Options{Unrestricted: true, Offline: true, FS: r.options.FS, FSDir: r.options.FSDir}) // these options are sound
+	defer func() { _ = offline.Close() }()
+	tree, _ := offline.Load(dir) // the plugin reports a broken one
+	return tree.Inputs
+}
+
+func (r *Reader) load(ctx context.Context, target string, openTop func(dir string) *reading) (*Tree, error) {
+	tree, err := r.read(ctx, target, openTop)
 	tree.Secrets = &r.disk.Secrets
 	tree.Warnings = tree.Secrets.HideAll(tree.Warnings)
 	return tree, tree.Secrets.Hide(err)
 }
 
-func (r *Reader) load(ctx context.Context, target string) (*Tree, error) {
+func (r *Reader) read(ctx context.Context, target string, openTop func(dir string) *reading) (*Tree, error) {
 	if ctx.Err() != nil {
 		return &Tree{}, context.Cause(ctx)
 	}
@@ -117,7 +150,7 @@ func (r *Reader) load(ctx context.Context, target string) (*Tree, error) {
 	if err != nil {
 		return &Tree{}, err
 	}
-	root := r.open(dir)
+	root := openTop(dir)
 	if err := root.linkAll(ctx); err != nil {
 		return &Tree{}, err
 	}

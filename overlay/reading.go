@@ -26,13 +26,32 @@ type reading struct {
 
 // open parses the kustomization file in dir, once, but nothing that it names.
 func (r *Reader) open(dir string) *reading {
-	known, _ := r.readings.LoadOrStore(dir, &reading{reader: r, Layer: layer.Layer{Root: files.Root{Disk: r.disk, Dir: dir}}})
+	known, _ := r.readings.LoadOrStore(dir, r.newReading(dir))
 	l := known.(*reading)
 	l.parsed.Do(l.parse)
 	return l
 }
 
+func (r *Reader) newReading(dir string) *reading {
+	return &reading{reader: r, Layer: layer.Layer{Root: files.Root{Disk: r.disk, Dir: dir}, InputsOfTree: r.inputsOf}}
+}
+
 func (l *reading) parse() {
+	if l.Deployment.IsFolder {
+		l.FileName, l.File = konfig.DefaultKustomizationFileName(), kfile.Blank(l.Deployment.Pos)
+	} else {
+		l.parseOwnFile()
+	}
+	if l.File == nil {
+		return
+	}
+	if amend := l.Deployment.Amend; amend != nil {
+		l.check(l.Deployment.Pos, amend(l.File))
+	}
+	l.Policy = l.File.OnCollision.Over(l.reader.policy)
+}
+
+func (l *reading) parseOwnFile() {
 	names := konfig.RecognizedKustomizationFileNames()
 	present := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return !l.Disk.Exists(l.Join(name)) || l.Disk.IsDir(l.Join(name))
@@ -53,14 +72,17 @@ func (l *reading) parse() {
 	if !ok {
 		return
 	}
+	parse := kfile.Parse
+	if l.Deployment.ByFlux {
+		parse = kfile.ParseAsFlux
+	}
 	var err error
-	if l.File, err = kfile.Parse(text); !l.check(text.Start, err) {
+	if l.File, err = parse(text); !l.check(text.Start, err) {
 		return
 	}
-	if l.File.Empty {
+	if l.File.Empty && !l.Deployment.ByFlux {
 		l.check(text.Start, diag.Errorf(text.Start, "the kustomization is empty").WithHint("list something under resources"))
 	}
-	l.Policy = l.File.OnCollision.Over(l.reader.policy)
 }
 
 // check records err, if there is one, and reports whether all is well.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/parallel"
@@ -51,14 +49,11 @@ func (r *Reader) Targets(dir string) ([]string, error) {
 
 func (r *Reader) findLayers(top string) ([]*reading, error) {
 	var dirs []string
-	names := konfig.RecognizedKustomizationFileNames()
-	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	err := r.disk.Walk(top, func(path string, entry fs.DirEntry) error {
 		switch {
-		case err != nil:
-			return err
 		case entry.IsDir() && path != top && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains(names, entry.Name()) && !files.IsPrepared(filepath.Dir(path)):
+		case !entry.IsDir() && files.IsKustomizationName(path) && !r.disk.IsKgensOutput(filepath.Dir(path)):
 			dirs = append(dirs, filepath.Dir(path))
 		}
 		return nil

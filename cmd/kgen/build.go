@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kgen/cmd/kgen/internal/output"
+	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/files"
 	"kgen/internal/remote"
 )
@@ -103,6 +104,9 @@ func (s *session) buildMany(targets []string, out string) error {
 // outputName is <dir>.yaml, made to stay inside the output folder.
 func outputName(target string) string {
 	cwd := output.Resolve(".")
+	if dir, deployer := workspace.SplitTarget(target); deployer != "" && isDir(dir) {
+		return strings.TrimSuffix(outputName(dir), ".yaml") + strings.NewReplacer("/", "_", ":", "_").Replace(deployer) + ".yaml"
+	}
 	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && files.Within(output.Resolve(abs), cwd) {
 		target, _ = filepath.Rel(cwd, output.Resolve(abs))
 	}

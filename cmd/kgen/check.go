@@ -1,9 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
-	"kgen/internal/remote"
+	"kgen/internal/files"
 	"kgen/internal/resolved"
 	"kgen/overlay"
 	"kgen/phase2"
@@ -34,7 +33,8 @@ Examples:
 		Flags: buildFlags(
 			formatFlag("text", "github", "json"),
 			choicesFlag{&cli.StringSliceFlag{Name: "ignore", Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", ")}, rules.Names()},
-			&cli.BoolFlag{Name: "staged", DisableDefaultText: true, Usage: "add the files that the next commit changes, renames or deletes"},
+			choicesFlag{&cli.StringSliceFlag{Name: "enable", Usage: "switch on `RULE`, which is advice: " + strings.Join(rules.Advice(), ", ")}, rules.Advice()},
+			&cli.BoolFlag{Name: "staged", DisableDefaultText: true, Usage: "check what the next commit changes, renames or deletes, as that commit has it"},
 		),
 		Action: withSession(c, func(reading *overlay.Options, building *phase2.Options) {
 			reading.SkipUnfetched, building.Keyless, building.Trace = true, true, true
@@ -45,144 +45,155 @@ Examples:
 
 func runCheck(s *session, cmd *cli.Context) error {
 	tuneForManyTargets()
-	ignored, err := s.ignoredRules(cmd.StringSlice("ignore"))
+	asked, err := readCheckArguments(s.ctx, arguments(cmd), cmd.Bool("staged"))
 	if err != nil {
 		return err
 	}
-	targets, err := s.targetsToCheck(arguments(cmd), cmd.Bool("staged"))
-	if err != nil {
+	c := &checker{session: s, cmd: cmd}
+	if asked.isAboutTheIndex {
+		err = c.checkCommit(asked)
+	} else {
+		err = c.checkAll(asked)
+	}
+	if err := cmp.Or(err, s.ctx.Err()); err != nil {
 		return err
 	}
-	warnings := make([][]error, len(targets))
-	errs := s.each(targets, func(i int, target string) (err error) {
-		if !slices.Contains(arguments(cmd), target) && workspace.IsComponent(target) {
-			return s.checkUnusedComponent(target)
-		}
-		warnings[i], err = s.check(target, ignored(target))
-		return err
-	})
-	if err := s.ctx.Err(); err != nil {
+	if err := s.printProblems(cmd.String("format"), c.found.problems()); err != nil {
 		return err
 	}
-	if err := s.report(cmd.String("format"), s.console.problemsOf(targets, errs, warnings)); err != nil {
-		return err
-	}
-	if summary := summarize(targets, errs); summary != nil {
+	if summary := summarize(c.targets, c.errs); summary != nil {
 		return errors.Join(s.refusal(), summary)
+	}
+	if c.found.hasErrors() {
+		return errors.Join(s.refusal(), errors.New("no target reads some changed files"))
 	}
 	return errors.Join(s.refusal(), s.misfits.err())
 }
 
+// checker gathers the results of one kgen check.
+type checker struct {
+	*session
+	cmd *cli.Context
+	// neverAdded are the files that the commit lacks, though the work tree has them.
+	neverAdded map[string]bool
+
+	targets []string
+	errs    []error // one for each of targets
+	found   findings
+}
+
+// checkCommit checks the files as git's index has them, and those that were given also as they are.
+func (c *checker) checkCommit(asked checkArguments) error {
+	view, err := workspace.ViewCommit(c.ctx)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	isNeverAdded := func(path string) bool { return view.NeverAdded[output.Resolve(path)] }
+	if len(asked.files) > 0 && view.Differs() || slices.ContainsFunc(asked.files, isNeverAdded) {
+		if err := c.checkAll(checkArguments{files: asked.files, isForSome: true}); err != nil {
+			return err
+		}
+	}
+	c.neverAdded = view.NeverAdded
+	if err := c.readFrom(view); err != nil {
+		return err
+	}
+	return c.checkAll(asked)
+}
+
+func (c *checker) checkAll(asked checkArguments) error {
+	chooser, err := c.workspace()
+	if err != nil {
+		return err
+	}
+	chooser.NeverAdded = c.neverAdded
+	switchesFor, err := c.ruleSwitches(chooser.Settings)
+	if err != nil {
+		return err
+	}
+	targets, unread, err := c.targetsToCheck(chooser, asked)
+	if err != nil {
+		return err
+	}
+	warnings := make([][]error, len(targets))
+	errs := c.each(targets, func(i int, target string) (err error) {
+		if !slices.Contains(asked.targets, target) && chooser.IsComponent(target) {
+			_, plan, _ := c.plan(target) // all but a secret in the clear may depend on an includer
+			return rules.Unencrypted(plan.Root)
+		}
+		warnings[i], err = c.check(target, switchesFor(target))
+		return err
+	})
+	for i, target := range targets {
+		c.found.add(target, c.console.hide(warnings[i]...), c.console.hide(errs[i]))
+		if known := slices.Index(c.targets, target); known >= 0 {
+			c.errs[known] = errors.Join(c.errs[known], errs[i])
+		} else {
+			c.targets, c.errs = append(c.targets, target), append(c.errs, errs[i])
+		}
+	}
+	c.noteUnread(unread, switchesFor)
+	return nil
+}
+
+// noteUnread makes a finding of each file for which the rule is on, and one notice of the others.
+func (c *checker) noteUnread(paths []string, switchesFor func(string) rules.Switches) {
+	var others []string
+	for _, path := range paths {
+		finding := rules.UnreadFile(files.Local().Name(path), switchesFor(filepath.Dir(path)))
+		if finding == nil {
+			others = append(others, path)
+			continue
+		}
+		warnings, faults := c.strictly([]error{finding})
+		c.found.add("", c.console.hide(warnings...), c.console.hide(faults))
+	}
+	if notice := noticeOfUnread(others); notice != nil {
+		c.found.add("", []*diag.Error{notice}, nil)
+	}
+}
+
 // check builds one target, and applies the rules to it.
-func (s *session) check(target string, ignored []string) (warnings []error, err error) {
-	b, err := s.buildQuietly(target)
+func (c *checker) check(target string, switches rules.Switches) (warnings []error, err error) {
+	b, err := c.buildQuietly(target)
 	warnings = b.Warnings
 	if err == nil {
 		isLeftToRules := func(warning error) bool { return errors.Is(warning, resolved.ErrMayBeMeant) }
-		warnings = append(slices.DeleteFunc(warnings, isLeftToRules), rules.Check(b.Trace, ignored)...)
+		warnings = append(slices.DeleteFunc(warnings, isLeftToRules), rules.Check(b.Trace, switches)...)
 	}
-	var faults error
-	if s.strict {
-		warnings, faults = resolved.Strictly(warnings)
+	for _, path := range workspace.NeverAddedInputs(b.plan, c.neverAdded) {
+		name := files.Local().Name(path)
+		warnings = append(warnings, diag.Errorf(diag.Pos{File: name}, "a target reads this file, but it was never added to git, so the commit lacks it").
+			WithHint("run `git add %s`, or list it in .gitignore if it is made where the build runs", name))
 	}
-	return warnings, errors.Join(err, rules.Unencrypted(configsOf(b.plan)), faults)
+	warnings, faults := c.strictly(warnings)
+	return warnings, errors.Join(err, rules.Unencrypted(b.plan.Root), faults)
 }
 
-// checkUnusedComponent looks only for secrets in the clear, since all else may depend on an includer.
-func (s *session) checkUnusedComponent(dir string) error {
-	_, plan, _ := s.plan(dir)
-	return rules.Unencrypted(configsOf(plan))
-}
-
-// ignoredRules returns what tells the rules that are off for a target, by --ignore or the settings.
-func (s *session) ignoredRules(flags []string) (func(target string) []string, error) {
-	chooser, err := s.workspace()
-	if err != nil {
-		return nil, err
-	}
-	everywhere := splitAt(strings.Join(flags, ","), ", ")
-	for _, name := range everywhere {
+// ruleSwitches returns what tells which rules are on for a target, by the flags and the settings.
+func (c *checker) ruleSwitches(settings *workspace.Settings) (func(target string) rules.Switches, error) {
+	byFlag := func(flag string) []string { return splitAt(strings.Join(c.cmd.StringSlice(flag), ","), ", ") }
+	for _, name := range slices.Concat(byFlag("ignore"), byFlag("enable")) {
 		if err := rules.CheckName(name); err != nil {
 			return nil, exitError{exitUsage, err}
 		}
 	}
-	settings := chooser.Settings
-	for _, entry := range settings.CheckIgnore {
+	for _, entry := range slices.Concat(settings.CheckIgnore, settings.CheckEnable) {
 		if err := rules.CheckName(entry.Rule); err != nil {
 			return nil, diag.At(entry.Pos, err)
 		}
 	}
-	return func(target string) []string {
-		ignored := slices.Clone(everywhere)
-		for _, entry := range settings.CheckIgnore {
+	named := func(flag string, entries []workspace.RuleSetting, target string) []string {
+		names := byFlag(flag)
+		for _, entry := range entries {
 			if entry.Targets == nil || settings.Matches(entry.Targets, target) {
-				ignored = append(ignored, entry.Rule)
+				names = append(names, entry.Rule)
 			}
 		}
-		return ignored
+		return names
+	}
+	return func(target string) rules.Switches {
+		return rules.Switches{Ignored: named("ignore", settings.CheckIgnore, target), Enabled: named("enable", settings.CheckEnable, target)}
 	}, nil
-}
-
-func (s *session) targetsToCheck(args []string, staged bool) ([]string, error) {
-	chooser, err := s.workspace()
-	if err != nil {
-		return nil, err
-	}
-	if len(args) == 0 && !staged {
-		targets, err := chooser.Targets(".")
-		if err == nil && len(targets) == 0 {
-			s.warnOfChoice(errors.New("there is no kustomization to check in or below this directory"))
-		}
-		return targets, err
-	}
-
-	var named, given, fromGit []string
-	for _, arg := range args {
-		if namesTarget(arg) {
-			named = append(named, arg)
-		} else {
-			given = append(given, arg)
-		}
-	}
-	if staged || inPreCommit() && len(given) > 0 { // pre-commit never passes the name of a deleted file
-		if fromGit, err = hookChanges(s.ctx); err != nil && staged {
-			return nil, err
-		}
-	}
-	targets, err := s.expand(named)
-	if err != nil || len(given)+len(fromGit) == 0 {
-		return targets, err
-	}
-	top := "."
-	if chooser.Settings.Targets != nil { // they say what is deployed, also from a folder below
-		top, _ = filepath.Rel(output.Resolve("."), chooser.Settings.Dir)
-	}
-	affected, unread, err := chooser.Affected(s.ctx, top, workspace.NewChange(slices.Concat(given, fromGit)))
-	s.warnOfMistypedPaths(unread, fromGit)
-	return slices.Compact(slices.Sorted(slices.Values(append(targets, affected...)))), err
-}
-
-// namesTarget tells an argument that is to be built from one that has changed.
-func namesTarget(arg string) bool {
-	if inPreCommit() && isGitEntry(arg) {
-		return false
-	}
-	if info, err := os.Stat(arg); err == nil {
-		return info.IsDir()
-	}
-	_, isPattern := workspace.CutPattern(arg)
-	return isPattern || remote.IsRepo(arg)
-}
-
-// warnOfMistypedPaths keeps a mistyped call from passing unnoticed for good.
-func (s *session) warnOfMistypedPaths(unread, fromGit []string) {
-	knownToGit := map[string]bool{}
-	for _, path := range fromGit {
-		knownToGit[output.Resolve(path)] = true
-	}
-	for _, path := range unread {
-		if _, err := os.Lstat(path); err != nil && !knownToGit[output.Resolve(path)] {
-			s.warnOfChoice(fmt.Errorf("%s does not exist, and no target reads it", path))
-		}
-	}
 }

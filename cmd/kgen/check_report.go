@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kgen/cmd/kgen/internal/output"
@@ -31,31 +33,47 @@ const (
 	severityWarning = "warning"
 )
 
-// problemsOf returns the warnings and then the errors, each once however many targets share it.
-func (c *console) problemsOf(targets []string, errs []error, warnings [][]error) []*problem {
-	problems, known := []*problem{}, map[string]*problem{}
-	add := func(severity, target string, found *diag.Error) {
-		key := severity + found.Headline()
-		if known[key] == nil {
-			known[key] = &problem{Severity: severity, Rule: rules.Of(found), Pos: found.Pos, Message: found.Message, Notes: found.Notes, Hint: found.Hint, source: found}
-			problems = append(problems, known[key])
-		}
-		known[key].Targets = append(known[key].Targets, filepath.ToSlash(target))
-	}
-	for i, target := range targets {
-		for _, warning := range c.hide(warnings[i]...) {
-			add(severityWarning, target, warning)
-		}
-	}
-	for i, target := range targets {
-		for _, err := range c.hide(errs[i]) {
-			add(severityError, target, diag.At(diag.Pos{File: target}, err))
-		}
-	}
-	return problems
+// findings has each problem once, however many targets share it.
+type findings struct {
+	warnings, errors []*problem
+	known            map[string]*problem
 }
 
-func (s *session) report(format string, problems []*problem) error {
+// add takes "" for the target of what belongs to none.
+func (f *findings) add(target string, warnings, errs []*diag.Error) {
+	for _, warning := range warnings {
+		f.note(&f.warnings, severityWarning, target, warning)
+	}
+	for _, err := range errs {
+		f.note(&f.errors, severityError, target, diag.At(diag.Pos{File: target}, err))
+	}
+}
+
+func (f *findings) note(list *[]*problem, severity, target string, found *diag.Error) {
+	if f.known == nil {
+		f.known = map[string]*problem{}
+	}
+	key := severity + found.Headline()
+	if f.known[key] == nil {
+		f.known[key] = &problem{
+			Severity: severity, Rule: rules.Of(found), Pos: found.Pos, Message: found.Message, Notes: found.Notes, Hint: found.Hint,
+			Targets: []string{}, source: found,
+		}
+		*list = append(*list, f.known[key])
+	}
+	if p, name := f.known[key], filepath.ToSlash(target); target != "" && !slices.Contains(p.Targets, name) {
+		p.Targets = append(p.Targets, name)
+	}
+}
+
+// problems returns the warnings, and then the errors.
+func (f *findings) problems() []*problem {
+	return append(append([]*problem{}, f.warnings...), f.errors...)
+}
+
+func (f *findings) hasErrors() bool { return len(f.errors) > 0 }
+
+func (s *session) printProblems(format string, problems []*problem) error {
 	if format == "json" {
 		return s.console.printJSON(map[string]any{"problems": problems})
 	}
@@ -77,7 +95,7 @@ func (s *session) report(format string, problems []*problem) error {
 func withOneLineForLeftOut(problems []*problem) (shown []*problem) {
 	var leftOut []*diag.Error
 	for _, p := range problems {
-		if !resolved.IsFault(p.source) {
+		if !resolved.IsFault(p.source) && !errors.Is(p.source, resolved.ErrNotLookedAt) {
 			leftOut = append(leftOut, p.source)
 		} else {
 			shown = append(shown, p)
@@ -100,6 +118,9 @@ var (
 
 func githubAnnotation(level string, found *diag.Error) string {
 	file := found.Pos.File
+	if file == "" {
+		return fmt.Sprintf("::%s::%s", level, githubMessage.Replace(found.Message+found.Detail()))
+	}
 	// GitHub counts from the top of the repository, wherever the step runs.
 	if top := os.Getenv("GITHUB_WORKSPACE"); top != "" && files.Within(output.Resolve(file), output.Resolve(top)) {
 		file, _ = filepath.Rel(output.Resolve(top), output.Resolve(file))

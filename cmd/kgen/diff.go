@@ -47,6 +47,13 @@ Examples:
 }
 
 func runDiff(s *session, cmd *cli.Context) error {
+	if cmd.IsSet("ref") {
+		done, err := s.fillSparseCheckout(argumentsOr(cmd, ".")[0])
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	ignore, err := s.ignoredFields(cmd.StringSlice("ignore"))
 	if err != nil {
 		return err

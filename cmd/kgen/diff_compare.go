@@ -47,7 +47,7 @@ func sideOf(build *trace.Build, onBothSides map[pulledChart]bool) (side diff.Bui
 	}
 	for c := range build.Root.AllConfigs() {
 		// Placeholders show the Secrets in an unknown plugin's files, but not what else it would do.
-		if slices.Contains(build.NotRun, c) || build.Keyless && isUnknownPlugin(c) {
+		if slices.Contains(build.NotRun, c) || build.Keyless && c.IsUnknownPlugin() {
 			side.Configs = append(side.Configs, withFiles(c, onBothSides))
 		}
 	}

@@ -3,14 +3,12 @@ package main
 import (
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"kgen/cmd/kgen/internal/diff"
-	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
+	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/resolved"
 )
 
@@ -36,7 +34,7 @@ func chartsOnBothSides(before, after *built) map[pulledChart]bool {
 
 func chartsOnDisk(side *built) map[pulledChart]bool {
 	charts := map[pulledChart]bool{}
-	for _, c := range configsOf(side.plan) {
+	for _, c := range workspace.ConfigsOf(side.plan) {
 		if c.Chart != nil && c.Chart.Home.Has(c.Chart.Dir()) {
 			charts[asPulled(c.Chart)] = true
 		}
@@ -47,11 +45,11 @@ func chartsOnDisk(side *built) map[pulledChart]bool {
 func withFiles(c *resolved.Config, onBothSides map[pulledChart]bool) diff.Resource {
 	digests := map[string]any{}
 	if c.Chart != nil && (c.Chart.Repo == "" || onBothSides[asPulled(c.Chart)]) {
-		addDigests(digests, c.Chart.Dir(), c.Dir, nil)
+		addDigests(digests, c, c.Chart.Dir())
 	}
-	for _, input := range slices.Concat(c.Inputs, c.FunctionFiles) {
+	for _, input := range slices.Concat(c.Inputs, c.FunctionFiles, c.IndirectInputs) {
 		if c.Chart == nil || input.Field != "chartHome" {
-			addDigests(digests, input.Abs(), c.Dir, nil)
+			addDigests(digests, c, input.Abs())
 		}
 	}
 	content := withSecretsWrapped(c.Value)
@@ -61,28 +59,14 @@ func withFiles(c *resolved.Config, onBothSides map[pulledChart]bool) diff.Resour
 	return diff.Resource{Content: content, Names: []string{c.Name}}
 }
 
-// addDigests adds each file in or below input, by its path from dir, and follows the symlinks that
-// do not lead back into one of the folders around it. A digest is secret, since it would let anyone
-// test a guess at the content.
-func addDigests(digests map[string]any, input, dir string, around []string) {
-	disk, top := files.NewDisk(true, nil), output.Resolve(input)
-	if slices.ContainsFunc(around, func(outer string) bool { return files.Within(outer, top) }) {
-		return
-	}
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil //nolint:nilerr // a real build reports what cannot be read
-		}
-		written := input + path[len(top):]
-		switch content, err := disk.ReadFile(path); {
-		case err == nil:
-			name, _ := filepath.Rel(dir, written)
+// addDigests adds each file in or below input, by its path from where the config runs. A digest is
+// secret, since it would let anyone test a guess at the content.
+func addDigests(digests map[string]any, c *resolved.Config, input string) {
+	disk := c.Visit.Layer.Disk
+	disk.WalkLinked(input, func(path string) {
+		if content, err := disk.ReadFile(path); err == nil { // a real build reports what cannot be read
+			name, _ := filepath.Rel(c.Dir, path)
 			digests[filepath.ToSlash(name)] = diff.Secret{Value: fmt.Sprintf("%x", sha256.Sum256(content))}
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case !entry.IsDir() && disk.IsDir(path):
-			addDigests(digests, written, dir, append(around, filepath.Dir(path)))
 		}
-		return nil
 	})
 }

@@ -23,19 +23,17 @@ func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Fiel
 	if err != nil {
 		return nil, err
 	}
-	chooser.ReadsOnlyInputs = readsOnlyInputs
-	if !s.building.Keyless {
-		chooser.MayRead = pluginDirectories
-	}
-	dir, _ := workspace.CutPattern(args[0])
-	revision, err := workspace.OpenRevision(s.ctx, dir, name)
+	revision, err := workspace.OpenRevision(s.ctx, workspace.DirOfArgument(args[0]), name)
 	if err != nil {
 		return nil, err
 	}
 	defer revision.Close()
-	changed, err := chooser.ChangedSides(s.ctx, revision, args)
+	changed, unread, err := chooser.ChangedSides(s.ctx, revision, args)
 	if err != nil {
 		return nil, err
+	}
+	if notice := noticeOfUnread(unread); notice != nil {
+		s.warnOfChoice(notice)
 	}
 	if o := s.building; o.Helm.Enabled || o.EnablePlugins || o.Functions.EnableExec {
 		s.reuseCharts(chooser, revision, changed)
@@ -71,8 +69,8 @@ func (s *session) reuseCharts(chooser *workspace.Workspace, revision *workspace.
 			news = append(news, sides.After)
 		}
 	}
-	current := chartsOf(chooser.Plans(s.ctx, news))
-	for _, chart := range chartsOf(chooser.Plans(s.ctx, olds)) {
+	current := workspace.ChartsOf(chooser.Plans(s.ctx, news))
+	for _, chart := range workspace.ChartsOf(chooser.Plans(s.ctx, olds)) {
 		revision.ReuseChart(s.ctx, chart, current)
 	}
 }
@@ -104,7 +102,7 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 	})
 	builds := make([]builtSides, len(changed))
 	for i := range builds {
-		builds[i] = builtSides{before: results[2*i], after: results[2*i+1], beforeErr: errs[2*i], afterErr: errs[2*i+1]}
+		builds[i] = builtSides{before: results[2*i], after: results[2*i+1], beforeErr: cmp.Or(errs[2*i], changed[i].UnknownBefore), afterErr: errs[2*i+1]}
 	}
 	return builds
 }

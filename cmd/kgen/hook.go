@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"kgen/cmd/kgen/internal/workspace"
 )
 
 func inPreCommit() bool { return os.Getenv("PRE_COMMIT") == "1" }
@@ -41,13 +38,4 @@ func isGitEntry(path string) bool {
 	}
 	entries, _ := os.ReadDir(path)
 	return len(entries) == 0 || slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == ".git" })
-}
-
-// hookChanges returns the paths of the next commit, or of the commits that pre-commit was asked about.
-func hookChanges(ctx context.Context) ([]string, error) {
-	from, to := os.Getenv("PRE_COMMIT_FROM_REF"), os.Getenv("PRE_COMMIT_TO_REF")
-	if from != "" && to != "" {
-		return workspace.Between(ctx, from, to)
-	}
-	return workspace.Staged(ctx)
 }

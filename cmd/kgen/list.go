@@ -37,20 +37,27 @@ Examples:
 func runList(s *session, cmd *cli.Context) error {
 	tuneForManyTargets()
 	args := argumentsOr(cmd, "./...")
+	if cmd.IsSet("changed-since") {
+		done, err := s.fillSparseCheckout(args[0])
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	targets, err := s.expand(args)
 	if err != nil {
 		return err
 	}
+	disk := s.newDisk()
 	for i, target := range targets {
-		if !workspace.HasKustomization(target) {
+		if !disk.HasKustomization(target) && (s.chooser == nil || !s.chooser.Has(s.ctx, target)) {
 			return diag.Errorf(diag.Pos{}, "%s has no kustomization", target).WithHint("write %s for the targets below it", filepath.Join(target, "..."))
 		}
 		targets[i] = filepath.ToSlash(filepath.Clean(target))
 	}
 	slices.Sort(targets)
 	if cmd.IsSet("changed-since") {
-		dir, _ := workspace.CutPattern(args[0])
-		if targets, err = s.changedSince(cmd.String("changed-since"), dir, targets); err != nil {
+		if targets, err = s.changedSince(cmd.String("changed-since"), workspace.DirOfArgument(args[0]), targets); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func (s *session) refuseMisfits(targets []string) error {
 	var planned misfits
 	buildConfigs := phase2.NewBuilder(phase2.Options{Keyless: true}).Configs(s.ctx)
 	errs := s.each(targets, func(_ int, target string) error {
-		tree, err := s.reader.LoadContext(s.ctx, target)
+		tree, err := s.load(target)
 		if err != nil {
 			return err
 		}

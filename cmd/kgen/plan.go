@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"kgen/internal/resolved"
-
 	"github.com/urfave/cli/v2"
 )
 
@@ -54,12 +52,8 @@ func runPlan(s *session, cmd *cli.Context) error {
 func (s *session) printPlan(target, format string) ([]byte, error) {
 	_, plan, err := s.plan(target)
 	s.misfits.note(plan.Misfits)
-	warnings := plan.Warnings
-	if s.strict {
-		var faults error
-		warnings, faults = resolved.Strictly(warnings)
-		err = errors.Join(err, faults)
-	}
+	warnings, faults := s.strictly(plan.Warnings)
+	err = errors.Join(err, faults)
 	s.console.printWarnings(warnings)
 	switch {
 	case err != nil:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -59,6 +60,9 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	}
 	if err := output.CheckReplaceable(out, result.Inputs); err != nil {
 		return err
+	}
+	if s.chooser != nil {
+		result.Inputs = slices.Sorted(slices.Values(append(s.chooser.ObjectInputs(s.ctx, target), result.Inputs...)))
 	}
 	files, err := output.Prepared(result.Resources)
 	if err != nil {

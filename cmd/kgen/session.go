@@ -11,6 +11,7 @@ import (
 
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
+	"kgen/internal/resolved"
 	"kgen/overlay"
 	"kgen/phase1"
 	"kgen/phase2"
@@ -24,8 +25,10 @@ type session struct {
 	building phase2.Options
 	reader   *overlay.Reader
 	builder  *phase2.Builder
-	strict   bool // even where the builder is not
-	misfits  misfits
+	// following are the flags for a build that looks for Argo CD's and Flux's objects.
+	following phase2.Options
+	strict    bool // even where the builder is not
+	misfits   misfits
 
 	chooser  *workspace.Workspace // nil until a command needs it
 	refusals []error              // what --strict made of the warnings about the choice of targets
@@ -42,6 +45,10 @@ func withSession(c *console, adjust func(*overlay.Options, *phase2.Options), act
 		reading.FetchProgress = func(done, total int) { c.showProgress(fetchProgress, done, total) }
 		building.Log = c.printLines
 		building.Progress = func(done, total int) { c.showProgress(pluginProgress, done, total) }
+		following := phase2.Options{
+			Keyless: true, Trace: true, Helm: building.Helm, EnablePlugins: building.EnablePlugins, Functions: building.Functions,
+			Jobs: building.Jobs, Timeout: building.Timeout,
+		}
 		if adjust != nil {
 			adjust(&reading, &building)
 		}
@@ -49,7 +56,10 @@ func withSession(c *console, adjust func(*overlay.Options, *phase2.Options), act
 		if err != nil {
 			return exitError{exitUsage, err}
 		}
-		s := &session{ctx: cmd.Context, console: c, reading: reading, building: building, reader: reader, builder: phase2.NewBuilder(building), strict: cmd.Bool("strict")}
+		s := &session{
+			ctx: cmd.Context, console: c, strict: cmd.Bool("strict"),
+			reading: reading, reader: reader, building: building, builder: phase2.NewBuilder(building), following: following,
+		}
 		defer s.close()
 		return action(s, cmd)
 	}
@@ -60,7 +70,29 @@ func (s *session) close() {
 	_ = s.reader.Close()
 	if s.chooser != nil {
 		_ = s.chooser.Reader.Close()
+		_ = s.chooser.Follower.Reader.Close()
 	}
+}
+
+// readFrom has all that follows read the files of a view.
+func (s *session) readFrom(view *workspace.IndexView) (err error) {
+	if !view.Differs() {
+		return nil
+	}
+	s.close()
+	s.reading.FS, s.reading.FSDir = view, view.Root
+	s.chooser = nil
+	s.console.secrets.Store(nil)
+	s.reader, err = overlay.NewReader(s.reading)
+	return err
+}
+
+// load reads a target's tree. A name that only the settings explain needs prepareForNames first.
+func (s *session) load(target string) (*overlay.Tree, error) {
+	if s.chooser == nil {
+		return s.reader.LoadContext(s.ctx, target)
+	}
+	return s.chooser.Load(s.ctx, s.reader, target)
 }
 
 // startNothing is for a command that only plans. Its builder only builds directories of configs.
@@ -71,8 +103,8 @@ func withTrace(_ *overlay.Options, o *phase2.Options) { o.Trace = true }
 
 // plan reads a target and runs phase one. With an error, the plan still has its inputs.
 func (s *session) plan(target string) (*overlay.Tree, *phase1.Plan, error) {
-	tree, err := s.reader.LoadContext(s.ctx, target)
-	s.console.secrets.Store(tree.Secrets)
+	tree, err := s.load(target)
+	s.console.secrets.CompareAndSwap(nil, tree.Secrets)
 	if err != nil {
 		return tree, &phase1.Plan{Inputs: tree.Inputs, Warnings: tree.Warnings}, err
 	}
@@ -116,6 +148,9 @@ func (s *session) build(target string) (built, error) {
 
 // buildOnly is build for a command's only target, which each --set must fit.
 func (s *session) buildOnly(target string) (built, error) {
+	if err := s.prepareForNames(target); err != nil {
+		return built{}, err
+	}
 	if err := s.refuseMisfits([]string{target}); err != nil {
 		return built{}, err
 	}
@@ -164,4 +199,12 @@ func summarize(targets []string, errs []error) error {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "%d of %d targets failed: %s", len(failed), len(targets), strings.Join(failed, ", "))
+}
+
+// strictly turns the faults among warnings into an error, with --strict.
+func (s *session) strictly(warnings []error) (others []error, err error) {
+	if !s.strict {
+		return warnings, nil
+	}
+	return resolved.Strictly(warnings)
 }

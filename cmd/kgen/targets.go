@@ -3,11 +3,16 @@ package main
 import (
 	"errors"
 	"path/filepath"
+	"strings"
 
+	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
+	"kgen/internal/files"
+	"kgen/internal/remote"
 	"kgen/internal/resolved"
 	"kgen/overlay"
+	"kgen/phase2"
 )
 
 // workspace reads the settings on first use, so that a mistake in them cannot fail a plain build.
@@ -15,29 +20,75 @@ func (s *session) workspace() (*workspace.Workspace, error) {
 	if s.chooser != nil {
 		return s.chooser, nil
 	}
-	settings, err := workspace.LoadSettings(".")
+	disk := s.newDisk()
+	settings, err := workspace.LoadSettings(disk, ".")
 	if err != nil {
 		return nil, err
 	}
-	// This reader finds targets and their inputs, which takes no remote ones. No build uses its trees.
-	offline := s.reading
-	offline.Offline, offline.SkipUnfetched = true, true
-	reader, err := overlay.NewReader(offline)
-	if err != nil {
-		return nil, err
-	}
-	s.chooser = &workspace.Workspace{Settings: settings, Reader: reader, Warn: s.warnOfChoice}
+	// Finding targets and their inputs takes no remote ones. Following goes without those that may not be fetched.
+	following := s.reading
+	following.SkipUnfetched = true
+	offline := following
+	offline.Offline = true
+	s.chooser = &workspace.Workspace{Settings: settings, Disk: disk, Warn: s.warnOfChoice, PluginsRun: !s.building.Keyless}
+	s.chooser.Reader, _ = overlay.NewReader(offline) // the session's own reader has taken these options
+	s.chooser.Follower.Reader, _ = overlay.NewReader(following)
+	s.chooser.Follower.Builder = phase2.NewBuilder(s.following)
 	return s.chooser, nil
+}
+
+// newDisk returns the files that the session's builds see, under no load restriction.
+func (s *session) newDisk() *files.Disk {
+	disk := files.Local()
+	if s.reading.FS != nil {
+		disk.Mount(s.reading.FS, s.reading.FSDir)
+	}
+	return disk
+}
+
+// prepareForNames reads the settings if only they can say what a name means: a deployed target, or a
+// folder of manifests.
+func (s *session) prepareForNames(targets ...string) error {
+	disk := s.newDisk()
+	for _, target := range targets {
+		dir, _ := workspace.SplitTarget(target)
+		if disk.HasKustomization(target) || remote.IsRepo(target) && !disk.IsDir(dir) {
+			continue
+		}
+		if _, err := s.workspace(); err != nil && !remote.IsRepo(target) {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillSparseCheckout lets a command see the targets that the work tree around an argument leaves out.
+func (s *session) fillSparseCheckout(arg string) (done func(), err error) {
+	view, err := workspace.ViewWhole(s.ctx, workspace.DirOfArgument(arg))
+	if err != nil {
+		return nil, err
+	}
+	return view.Close, s.readFrom(view)
+}
+
+// noticeOfUnread names the changed files that no target reads, or is nil.
+func noticeOfUnread(paths []string) *diag.Error {
+	if len(paths) == 0 {
+		return nil
+	}
+	var names []string
+	for _, path := range paths {
+		names = append(names, filepath.ToSlash(files.Local().Name(path)))
+	}
+	notice := diag.Errorf(diag.Pos{}, "no target reads these changed files: %s", strings.Join(names, ", ")).WithHint(rules.HintForUnread)
+	return notice.Because(resolved.ErrNotLookedAt)
 }
 
 // warnOfChoice is for a warning that belongs to no target. With --strict, refusal returns it.
 func (s *session) warnOfChoice(warning error) {
-	if s.strict {
-		_, fault := resolved.Strictly([]error{warning})
-		s.refusals = append(s.refusals, fault)
-	} else {
-		s.console.printWarnings([]error{warning})
-	}
+	warnings, fault := s.strictly([]error{warning})
+	s.refusals = append(s.refusals, fault)
+	s.console.printWarnings(warnings)
 }
 
 func (s *session) refusal() error { return errors.Join(s.refusals...) }
@@ -66,7 +117,7 @@ func (s *session) expand(args []string) (targets []string, err error) {
 			}
 		}
 	}
-	return targets, nil
+	return targets, s.prepareForNames(targets...)
 }
 
 func (s *session) targetsIn(dir string) ([]string, error) {
@@ -74,7 +125,7 @@ func (s *session) targetsIn(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, err := chooser.Targets(dir)
+	targets, err := chooser.Targets(s.ctx, dir)
 	if err != nil || len(targets) > 0 {
 		return targets, err
 	}

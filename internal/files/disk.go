@@ -33,6 +33,11 @@ type Disk struct {
 	resolved     sync.Map // path → place
 	texts        sync.Map // resolved path → []byte, as UTF-8
 
+	missed sync.Map // a kustomization's directory → *sync.Map of the paths that it looked for in vain
+
+	mounted  fs.FS // or nil
+	mountDir string
+
 	remote *remote.Fetcher
 	// fetches is the context of all fetching. What is read once serves every caller, so no one
 	// caller's context will do.
@@ -76,18 +81,18 @@ func (d *Disk) Resolve(path string) (string, fs.FileInfo, error) {
 		return known.(place).path, known.(place).info, nil
 	}
 	target := path
-	if parent := filepath.Dir(path); parent != path {
+	if parent := filepath.Dir(path); parent != path && !d.isTopOfClone(path) {
 		dir, _, err := d.Resolve(parent)
 		if target = filepath.Join(dir, filepath.Base(path)); err != nil {
 			return target, nil, err
 		}
 	}
-	info, err := os.Lstat(target)
+	info, err := d.Lstat(target)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		var linked string
-		if linked, err = filepath.EvalSymlinks(target); err == nil {
+		if linked, err = d.followLink(target); err == nil {
 			target = linked
-			info, err = os.Stat(target)
+			info, err = d.Lstat(target)
 		}
 	}
 	if err != nil {
@@ -118,7 +123,7 @@ func (d *Disk) ReadFile(path string) ([]byte, error) {
 	if text, ok := d.texts.Load(path); ok {
 		return text.([]byte), nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := ask(d, path, os.ReadFile, fs.ReadFile)
 	if err != nil {
 		return nil, d.unreadable(path, err)
 	}

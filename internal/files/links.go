@@ -2,7 +2,6 @@ package files
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 )
 
@@ -15,9 +14,9 @@ func (d *Disk) LinkedFrom(dir string) (places []string) {
 	seen := map[string]bool{}
 	var search func(dir string)
 	search = func(dir string) {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.Type()&fs.ModeSymlink == 0 {
-				return nil //nolint:nilerr // whatever reads the folder reports what it cannot read
+		_ = d.Walk(dir, func(path string, entry fs.DirEntry) error { // whatever reads the folder reports what it cannot read
+			if entry.Type()&fs.ModeSymlink == 0 {
+				return nil
 			}
 			target := d.linkTarget(path)
 			if !seen[target] && !Within(target, top) {
@@ -35,7 +34,7 @@ func (d *Disk) LinkedFrom(dir string) (places []string) {
 // linkTarget also tells where a broken link leads, since deleting that file is a change too.
 func (d *Disk) linkTarget(link string) string {
 	target, _, err := d.Resolve(link)
-	if written, readErr := os.Readlink(link); err != nil && readErr == nil {
+	if written, readErr := d.readLink(link); err != nil && readErr == nil {
 		target, _, _ = d.Resolve(Root{Dir: filepath.Dir(link)}.Join(written))
 	}
 	return target

@@ -30,3 +30,9 @@ func (d *Disk) Close() error {
 	d.stopFetching(context.Canceled)
 	return d.remote.Close()
 }
+
+// isTopOfClone is true of a path that has no symlinks in it, and that a mount must not hide.
+func (d *Disk) isTopOfClone(path string) bool {
+	clone := d.CloneOf(path)
+	return clone != nil && clone.Dir == path
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -12,6 +13,9 @@ import (
 	"kgen/internal/remote"
 	"kgen/internal/secret"
 )
+
+// ErrRestricted is the cause of a refusal that --load-restrictor would lift.
+var ErrRestricted = errors.New("outside the load restrictions")
 
 // Root is a kustomization's directory, from which its paths start.
 type Root struct {
@@ -28,7 +32,25 @@ func (r Root) Join(path string) string {
 }
 
 // Has reports whether a path that the kustomization wrote names a file or a directory.
-func (r Root) Has(path string) bool { return r.Disk.Exists(r.Join(path)) }
+func (r Root) Has(path string) bool {
+	if r.Disk.Exists(r.Join(path)) {
+		return true
+	}
+	missed, _ := r.Disk.missed.LoadOrStore(r.Dir, &sync.Map{})
+	missed.(*sync.Map).Store(r.Join(path), true)
+	return false
+}
+
+// Missed returns the paths for which Has was false. A build might have gone otherwise with one of
+// them, such as an overlay's own copy of a chart, so it matters if one was deleted.
+func (r Root) Missed() (paths []string) {
+	if missed, found := r.Disk.missed.Load(r.Dir); found {
+		for path := range missed.(*sync.Map).Range {
+			paths = append(paths, path.(string))
+		}
+	}
+	return paths
+}
 
 // Name spells, for messages, a path or URL that the kustomization wrote.
 func (r Root) Name(path string) string {
@@ -57,7 +79,7 @@ func (r Root) Locate(path string) (string, error) {
 		return "", outside.WithHint("a remote base may only load files from its own directory")
 	}
 	if !r.Disk.unrestricted {
-		return "", outside.WithHint("move the file, or pass --load-restrictor LoadRestrictionsNone")
+		return "", outside.WithHint("move the file, or pass --load-restrictor LoadRestrictionsNone").Because(ErrRestricted)
 	}
 	return resolved, nil
 }

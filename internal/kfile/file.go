@@ -53,6 +53,8 @@ type File struct {
 
 	name string
 	root *yaml.Node
+	// amended has the positions of what a controller has written into the file, by path.
+	amended map[string]diag.Pos
 }
 
 // Entry is a file, directory or URL that yields resources.
@@ -71,10 +73,17 @@ type Patch struct {
 	Options      types.PatchArgs
 	PatchOptions
 	Missing, Existing []jsonptr.Pointer
+	// MayMiss is set for a patch that a controller adds to many kustomizations alike.
+	MayMiss bool
 }
 
 // Parse reads a kustomization file that has passed its Guard.
-func Parse(text files.Text) (file *File, err error) {
+func Parse(text files.Text) (*File, error) { return parse(text, false) }
+
+// ParseAsFlux is Parse for a file that Flux reads, and in which an unknown field is only a warning.
+func ParseAsFlux(text files.Text) (*File, error) { return parse(text, true) }
+
+func parse(text files.Text, dropsUnknownFields bool) (file *File, err error) {
 	defer diag.Recover(text.Start, &err)
 	f := &File{name: text.Start.File, root: &yaml.Node{}}
 	if yaml.Unmarshal(text.Bytes, f.root) != nil {
@@ -87,7 +96,13 @@ func Parse(text files.Text) (file *File, err error) {
 	data = asBuiltinsGetIt(data)
 	var all fields
 	if err := decodeStrictly(data, &all); err != nil {
-		return nil, f.explain(data, err)
+		all = fields{}
+		if !dropsUnknownFields || json.Unmarshal(data, &all) != nil {
+			return nil, f.explain(data, err)
+		}
+		for _, unknown := range diag.Split(f.explain(data, err)) {
+			f.Warnings = append(f.Warnings, unknown.WithNote("Flux drops it without a word"))
+		}
 	}
 	f.Plain = all.Kustomization
 	f.warnOfDuplicates(f.root, true)
@@ -124,6 +139,9 @@ func decodeStrictly(data []byte, into any) error {
 // Node returns the value at a path of keys and indexes, or nil, and the position of as much of the
 // path as the file has.
 func (f *File) Node(path ...any) (*yaml.Node, diag.Pos) {
+	if pos, isAmended := f.amendedAt(path); isAmended {
+		return nil, pos
+	}
 	node, pos := f.root, diag.Pos{File: f.name, Line: 1}
 	for _, step := range path {
 		var line int

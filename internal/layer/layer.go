@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/schema"
@@ -44,6 +45,11 @@ type Layer struct {
 	CRDs           []files.Text
 	OpenAPI        files.Text // empty unless the layer has a schema of its own
 
+	// Deployment is how a controller builds the layer. It is the zero value for all but the top
+	// layer of a deployed target.
+	Deployment Deployment
+	// InputsOfTree returns what a build of another directory reads, without fetching anything.
+	InputsOfTree func(dir string) []string
 	// Unfetched are the remote inputs that the layer had to go without.
 	Unfetched []error
 
@@ -54,6 +60,18 @@ type Layer struct {
 	mergeKeys       []schema.Rule
 	listResources   sync.Once
 	resourcesByKind map[string][]ID
+}
+
+// Deployment is what Argo CD or Flux does otherwise than kustomize build.
+type Deployment struct {
+	Pos diag.Pos // of what asks for it
+	// IsFolder is set for a folder of manifests, which starts with a blank kustomization.
+	IsFolder bool
+	ByFlux   bool
+	// Decrypts is set if the controller decrypts SOPS files itself.
+	Decrypts bool
+	// Amend writes the controller's changes into the kustomization. It may be nil.
+	Amend func(own *kfile.File) error
 }
 
 // IsComponent reports whether the layer works on the resources of the layer that includes it.

@@ -38,6 +38,8 @@ type Config struct {
 	Inputs []Input
 	// FunctionFiles are the files that a function's annotation names, such as its program.
 	FunctionFiles []Input
+	// IndirectInputs are what a known plugin finds through its Inputs, such as a chart's dependencies.
+	IndirectInputs []Input
 	// DroppedInputs are those of the declaration that an override took away.
 	DroppedInputs []Input
 
@@ -78,6 +80,9 @@ type Apart struct {
 
 // IsChartEntry reports whether it is an entry of helmCharts.
 func (c *Config) IsChartEntry() bool { return c.Chart != nil && c.Entry.Path == "" }
+
+// IsUnknownPlugin reports whether only running the config can tell what it reads and does.
+func (c *Config) IsUnknownPlugin() bool { return !c.Builtin() && !c.Decrypts }
 
 // Runner returns the copy whose run gives c its output.
 func (c *Config) Runner() *Config {

@@ -49,11 +49,14 @@ var (
 	ErrMayBeLeftOut = errors.New("may be left out")
 	// ErrMayBeMeant means that a config has a value that its source has since lost. Only check fails for that.
 	ErrMayBeMeant = errors.New("may be meant")
+	// ErrNotLookedAt means that a command says what it has passed over.
+	ErrNotLookedAt = errors.New("not looked at")
 )
 
 // IsFault reports whether a warning fails a strict build.
 func IsFault(warning error) bool {
-	return !errors.Is(warning, ErrLeftOut) && !errors.Is(warning, ErrMayBeLeftOut) && !errors.Is(warning, ErrMayBeMeant)
+	harmless := []error{ErrLeftOut, ErrMayBeLeftOut, ErrMayBeMeant, ErrNotLookedAt}
+	return !slices.ContainsFunc(harmless, func(cause error) bool { return errors.Is(warning, cause) })
 }
 
 // Strictly turns the faults among warnings into an error, and returns the others.

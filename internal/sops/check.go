@@ -2,9 +2,11 @@ package sops
 
 import (
 	"errors"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/files"
 )
@@ -24,6 +26,37 @@ func CheckEncrypted(text files.Text, mustBeEncrypted bool) error {
 		return err
 	}
 	return nil
+}
+
+// CheckResources is CheckEncrypted for a file that Flux decrypts. Flux goes by each document's own
+// metadata, so only some may be encrypted. But a Secret among those has been forgotten.
+func CheckResources(text files.Text) error {
+	if !HoldsCiphertext(text.Bytes) {
+		return nil
+	}
+	var problems, clearSecrets []error
+	isSOPSFile := false
+	for _, document := range text.Split() {
+		if f, err := parseEncrypted(document); err == nil {
+			isSOPSFile = true
+			problems = append(problems, f.checkValues())
+		} else if holdsClearSecret(document) {
+			clearSecrets = append(clearSecrets, diag.Errorf(document.Start, "this Secret is not encrypted, but others in the file are").
+				WithHint("take it out, then add it with `sops edit %s`", text.Start.File))
+		}
+	}
+	if !isSOPSFile {
+		return nil
+	}
+	return errors.Join(append(problems, clearSecrets...)...)
+}
+
+func holdsClearSecret(document files.Text) bool {
+	nodes, _ := document.Nodes() // the build reports a broken one
+	return !HoldsCiphertext(document.Bytes) && slices.ContainsFunc(nodes, func(node *yaml.RNode) bool {
+		hasValues := !node.Field(datamap.Data).IsNilOrEmpty() || !node.Field(datamap.StringData).IsNilOrEmpty()
+		return node.GetKind() == datamap.Secret && hasValues
+	})
 }
 
 func (f *file) checkValues() error {

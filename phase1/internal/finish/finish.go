@@ -56,7 +56,7 @@ func Config(c *config.Config) (Finished, error) {
 		err = f.place(c)
 	}
 	f.DroppedInputs = droppedInputs(c, f.Inputs)
-	f.Reads = slices.Concat(f.Inputs, f.FunctionFiles)
+	f.Reads = slices.Concat(f.Inputs, f.FunctionFiles, f.IndirectInputs)
 	if f.Chart != nil {
 		f.Reads = append(f.Reads, charts.FolderOf(f.Chart)...)
 	}
@@ -97,6 +97,7 @@ func (f *Finished) place(c *config.Config) error {
 	f.Function = placed.Function
 	f.FunctionFiles = placed.FunctionFiles
 	kind, _ := paths.KindOf(f.ID)
+	f.IndirectInputs = kind.IndirectInputs(c.Visit.Layer, f.Inputs)
 	f.Decrypts = kind.Decrypts
 	f.Deterministic = kind.Decrypts || config.Annotation(c.Value(), config.DeterministicAnnotation) == "true"
 
@@ -150,14 +151,15 @@ func (f *Finished) readReplacements(c *config.Config) error {
 // need only exist.
 func checkInput(c *resolved.Config, input resolved.Input) error {
 	writer, path := input.Writer, input.Path
+	isMissing := !writer.Disk.Exists(input.Abs())
 	var err error
 	switch {
-	case !writer.Has(path) && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && files.Within(input.Abs(), c.Chart.ChartHome):
+	case isMissing && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && files.Within(input.Abs(), c.Chart.ChartHome):
 		return nil // it comes with the chart
-	case !writer.Has(path) && c.Builtin() && c.Kind == kust.SecretGenerator && (input.Key != "" || strings.Contains(path, "=")):
+	case isMissing && c.Builtin() && c.Kind == kust.SecretGenerator && (input.Key != "" || strings.Contains(path, "=")):
 		key, _, _ := strings.Cut(cmp.Or(input.Key, path), "=")
 		return files.NoFileForKey(input.Pos, key)
-	case !writer.Has(path):
+	case isMissing:
 		return diag.Errorf(input.Pos, "%s names %s, which does not exist", c.ID, input.Name()).
 			WithHint("%s", files.HintForAbsent(path))
 	case input.Field == paths.ArgsFromFile || c.Builtin() && input.Field == "envs":

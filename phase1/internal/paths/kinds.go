@@ -18,8 +18,10 @@ type Kind struct {
 	keyedPaths []string // fields that hold paths or key=path
 	maybePaths []string // fields that hold a path or something else
 	// nameIf maps a field to another that, if set, makes it a name rather than a path.
-	nameIf   map[string]string
-	confined bool // it refuses paths outside its working directory
+	nameIf map[string]string
+	// readsFrom returns what else it reads, given a folder that its config names.
+	readsFrom func(l *layer.Layer, dir string) []string
+	confined  bool // it refuses paths outside its working directory
 }
 
 var sopsSecretGenerator = Kind{paths: []string{"envs"}, keyedPaths: []string{"files"}, Decrypts: true}
@@ -35,6 +37,7 @@ var pluginKinds = map[string]Kind{
 		paths:      []string{"valueFiles", "data.valueFiles"},
 		maybePaths: []string{"chart", "keyring", "data.chart", "data.keyring"},
 		nameIf:     map[string]string{"chart": "repository", "data.chart": "data.repository"},
+		readsFrom:  localDependencies,
 	},
 	"PolicyGenerator": {
 		paths: []string{
@@ -44,7 +47,7 @@ var pluginKinds = map[string]Kind{
 			"policySets.placement.placementPath", "policySets.placement.placementRulePath",
 			"policySetDefaults.placement.placementPath", "policySetDefaults.placement.placementRulePath",
 		},
-		NameIsLabel: true, confined: true,
+		NameIsLabel: true, confined: true, readsFrom: inputsOfKustomization,
 	},
 	"PolicyGenTemplate": {NameIsLabel: true},
 }

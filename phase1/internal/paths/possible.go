@@ -1,8 +1,6 @@
 package paths
 
 import (
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,7 +71,7 @@ func mentions(l files.Root, text string) (string, bool) {
 			for strings.HasPrefix(pattern, "../") {
 				dir, pattern = filepath.Dir(dir), pattern[len("../"):]
 			}
-			if matches, _ := fs.Glob(os.DirFS(dir), pattern); len(matches) > 0 {
+			if matches, _ := l.Disk.Glob(dir, pattern); len(matches) > 0 {
 				return filepath.Join(dir, matches[0]), true
 			}
 		}

@@ -76,7 +76,14 @@ func Render(ctx context.Context, c *resolved.Config, flags types.HelmConfig, sec
 		}
 		spec.AdditionalValuesFiles = append(spec.AdditionalValuesFiles, path)
 	}
-	helm.Args = append(spec.AsHelmArgs(chart.PullDir()), integerFlags(c)...)
+	chartHome := chart.PullDir()
+	if chart.Home.Disk.IsMounted() {
+		chartHome = filepath.Join(scratch, "charts", chartHome[len(filepath.VolumeName(chartHome)):]) // a name may start with ../
+		if err := copyChart(chart, chartHome); err != nil {
+			return plugin.Output{}, err
+		}
+	}
+	helm.Args = append(spec.AsHelmArgs(chartHome), integerFlags(c)...)
 	stdout, stderr, err := helm.Run(ctx, stdin)
 	if err != nil { // with --debug, stdout has what was rendered
 		return plugin.Output{Log: []byte(withoutValues(string(stderr), given))}, err
@@ -105,7 +112,7 @@ func withFlags(c *resolved.Config, flags types.HelmConfig) types.HelmChart {
 }
 
 func pull(ctx context.Context, helm proc.Command, chart *resolved.Chart) error {
-	if chart.Repo == "" {
+	if chart.Repo == "" || chart.Home.Disk.Exists(chart.Dir()) {
 		return nil
 	}
 	key := strings.TrimSpace(strings.Join([]string{chart.Repo, chart.Name, chart.Version}, " "))
@@ -140,4 +147,19 @@ func moveUp(dir, top string) error {
 		err = errors.Join(err, os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(filepath.Dir(top), entry.Name())))
 	}
 	return errors.Join(err, os.RemoveAll(top))
+}
+
+// copyChart shows Helm a chart as the build sees it, where the disk may have another.
+func copyChart(chart *resolved.Chart, home string) (err error) {
+	disk := chart.Home.Disk
+	if !disk.Exists(chart.Dir()) {
+		return diag.Errorf(chart.ChosenAt, "the chart %q is not in the file system that is being built", chart.Name).
+			WithHint("Helm has pulled it to the disk; put it into that file system")
+	}
+	disk.WalkLinked(chart.Dir(), func(path string) {
+		copied := filepath.Join(home, chart.Name, path[len(chart.Dir()):])
+		content, readErr := disk.ReadFile(path)
+		err = errors.Join(err, readErr, os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, content, 0o600))
+	})
+	return err
 }

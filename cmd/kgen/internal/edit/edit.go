@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
+	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/types"
 	kedit "sigs.k8s.io/kustomize/kustomize/v5/commands/edit"
@@ -36,12 +36,7 @@ func Run(args []string, stdout io.Writer) (err error) {
 		return UsageError{err}
 	}
 	disk := &plainDisk{FileSystem: filesys.MakeFsOnDisk()}
-	deps := provider.NewDefaultDepProvider()
-	command := kedit.NewCmdEdit(disk, deps.GetFieldValidator(), deps.GetResourceFactory(), stdout)
-	command.SilenceErrors, command.SilenceUsage = true, true
-	command.CompletionOptions.DisableDefaultCmd = true
-	command.SetOut(stdout)
-	command.SetArgs(append([]string{}, args...))
+	command := newCommand(disk, args, stdout)
 	if add, _, err := command.Find([]string{"add", "resource"}); err == nil {
 		add.Flags().String("behavior", "", "what to do if a resource is already there: "+strings.Join(kfile.Behaviors, ", "))
 	}
@@ -97,8 +92,7 @@ type plainDisk struct {
 }
 
 func isKustomization(path string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) &&
-		output.Resolve(filepath.Dir(path)) == output.Resolve(".")
+	return files.IsKustomizationName(path) && output.Resolve(filepath.Dir(path)) == output.Resolve(".")
 }
 
 func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
@@ -108,7 +102,7 @@ func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
 	case d.edited != nil:
 		return d.edited, nil
 	}
-	if d.text, err = (files.Root{Disk: files.NewDisk(true, nil), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
+	if d.text, err = (files.Root{Disk: files.Local(), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
 		return nil, err
 	}
 	if d.file, err = kfile.Parse(d.text); err != nil {
@@ -169,4 +163,15 @@ func (d *plainDisk) save(behavior string, fix bool) error {
 	}
 	return diag.Errorf(d.text.Start, "this edit cannot be made without changing something else, so the file is left as it was").
 		WithHint("write out the YAML aliases in the field, or edit it by hand")
+}
+
+// newCommand returns kustomize's edit command, ready to run on a file system.
+func newCommand(disk filesys.FileSystem, args []string, stdout io.Writer) *cobra.Command {
+	deps := provider.NewDefaultDepProvider()
+	command := kedit.NewCmdEdit(disk, deps.GetFieldValidator(), deps.GetResourceFactory(), stdout)
+	command.SilenceErrors, command.SilenceUsage = true, true
+	command.CompletionOptions.DisableDefaultCmd = true
+	command.SetOut(stdout)
+	command.SetArgs(append([]string{}, args...))
+	return command
 }

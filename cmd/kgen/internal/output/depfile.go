@@ -49,7 +49,7 @@ func expand(inputs []string) (paths []string) {
 	cwd := Resolve(".")
 	for _, input := range inputs {
 		_ = filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || files.IsPrepared(path)) {
+			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || files.Local().IsKgensOutput(path)) {
 				return fs.SkipDir
 			}
 			if rel, err := filepath.Rel(cwd, path); err == nil && strings.Count(rel, "..") <= 3 {

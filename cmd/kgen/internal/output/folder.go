@@ -25,7 +25,7 @@ func CheckReplaceable(dir string, inputs []string) error {
 		}
 	}
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || files.IsPrepared(dir)) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || files.Local().IsKgensOutput(dir)) {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "refusing to replace %s: kgen did not write it", dir).
@@ -86,7 +86,7 @@ func removeAbandoned(parent, prefix string) {
 			continue
 		}
 		path := filepath.Join(parent, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && files.IsPrepared(path) {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && files.Local().IsKgensOutput(path) {
 			_ = os.RemoveAll(path)
 		}
 	}

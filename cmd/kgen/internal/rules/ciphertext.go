@@ -22,7 +22,7 @@ func ciphertexts(b *build) (findings []*diag.Error) {
 			continue
 		}
 		eachRevision(r.History, func(_ value.Map, revision trace.Revision) {
-			if p := revision.Step.Patch; p != nil && sops.HoldsCiphertext(p.Text.Bytes) && value.Any(r.Value, isCiphertext) {
+			if p := revision.Step.Patch; p != nil && !b.Root.Layer.Deployment.Decrypts && sops.HoldsCiphertext(p.Text.Bytes) && value.Any(r.Value, isCiphertext) {
 				findings = append(findings, diag.Errorf(firstCiphertext(p.Text), "this patch puts SOPS ciphertext into %s", r.ShownID()).WithHint(hint))
 			}
 			if revision.Step.Action == trace.Merge && revision.Joined.Latest()["sops"] != nil && value.Any(r.Value, isCiphertext) {

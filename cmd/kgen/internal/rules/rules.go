@@ -25,12 +25,37 @@ var all = []struct {
 	{"chart-namespace", chartNamespaces},
 	{"stale-checksum", staleChecksums},
 	{"unused-patch", unusedPatches},
+	{unreadFile, func(*build) []*diag.Error { return nil }}, // UnreadFile applies it, since it is about no build
+}
+
+// advice are the rules that are off until they are enabled, since a sound tree may break them.
+var advice = []rule{unreadFile}
+
+// Switches are the names of the rules that were switched off and on. Off wins.
+type Switches struct{ Ignored, Enabled []string }
+
+func (s Switches) isOn(r rule) bool {
+	isWanted := !slices.Contains(advice, r) || slices.Contains(s.Enabled, string(r))
+	return isWanted && !slices.Contains(s.Ignored, string(r))
+}
+
+// Advice lists the rules that are off until they are enabled.
+func Advice() (names []string) {
+	for _, r := range advice {
+		names = append(names, string(r))
+	}
+	return names
 }
 
 // rule is the cause of its findings.
 type rule string
 
 func (r rule) Error() string { return string(r) }
+
+func (r rule) found(finding *diag.Error) *diag.Error {
+	finding.Message += " [" + string(r) + "]"
+	return finding.Because(r)
+}
 
 // Names lists the rules.
 func Names() (names []string) {
@@ -48,16 +73,15 @@ func CheckName(name string) error {
 	return diag.Errorf(diag.Pos{}, "unknown rule %q", name).WithHint("%s", diag.Choose(name, Names()))
 }
 
-// Check returns the findings of all but the ignored rules.
-func Check(traced *trace.Build, ignored []string) (findings []error) {
+// Check returns the findings of the rules that are on.
+func Check(traced *trace.Build, switches Switches) (findings []error) {
 	b := newBuild(traced)
 	for _, r := range all {
-		if slices.Contains(ignored, string(r.name)) {
+		if !switches.isOn(r.name) {
 			continue
 		}
 		for _, finding := range r.find(b) {
-			finding.Message += " [" + string(r.name) + "]"
-			findings = append(findings, finding.Because(r.name))
+			findings = append(findings, r.name.found(finding))
 		}
 	}
 	return findings

@@ -20,7 +20,7 @@ func unusedPatches(b *build) (findings []*diag.Error) {
 	}
 	for _, step := range b.Steps {
 		p := step.Patch
-		if p == nil || p.Target == nil || p.Conditional() || used[p.Patch] || step.Visit.Layer.IsComponent() || isShared(step) {
+		if p == nil || p.Target == nil || p.Conditional() || p.MayMiss || used[p.Patch] || step.Visit.Layer.IsComponent() || isShared(step) {
 			continue
 		}
 		findings = append(findings, diag.Errorf(p.Pos, "the patch's target selects nothing").WithHint("%s", b.otherTarget(p.Target.Kind, p.Target.Name)))

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/files"
 )
 
 // Change is a set of files and folders that were changed, added or deleted.
@@ -20,7 +23,13 @@ func NewChange(paths []string) *Change {
 	c := &Change{paths: paths, at: map[string][]int{}, below: map[string][]int{}}
 	for i, given := range paths {
 		link := filepath.Join(output.Resolve(filepath.Dir(given)), filepath.Base(given))
-		for _, path := range slices.Compact([]string{link, output.Resolve(given)}) {
+		spellings := slices.Compact([]string{link, output.Resolve(given)})
+		for _, name := range konfig.RecognizedKustomizationFileNames() {
+			if files.IsKustomizationName(link) && name != filepath.Base(link) { // a second one breaks the directory
+				spellings = append(spellings, filepath.Join(filepath.Dir(link), name))
+			}
+		}
+		for _, path := range spellings {
 			c.at[path] = append(c.at[path], i)
 			for _, dir := range parents(path) {
 				c.below[dir] = append(c.below[dir], i)
@@ -61,9 +70,9 @@ func (c *Change) atOrAbove(path string) (indexes []int) {
 	return indexes
 }
 
-// Deletes reports whether a path of the change is gone.
-func (c *Change) Deletes() bool {
-	return slices.ContainsFunc(c.paths, func(path string) bool { return !exists(path) })
+// deletions returns the part of the change that is gone.
+func (c *Change) deletions(disk *files.Disk) *Change {
+	return NewChange(slices.DeleteFunc(slices.Clone(c.paths), disk.Exists))
 }
 
 // without returns the rest of the change, after all that builds with these inputs read.

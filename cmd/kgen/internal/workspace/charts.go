@@ -8,6 +8,7 @@ import (
 
 	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
+	"kgen/phase1"
 )
 
 // Chart is where a Helm chart lies, or will lie once it is pulled.
@@ -27,7 +28,7 @@ func (r *Revision) ReuseChart(ctx context.Context, wanted Chart, current []Chart
 		return
 	}
 	// A chart that git tracks now is the repository's own, and may have been edited.
-	if tracked, err := git(ctx, source, nil, "ls-files"); err != nil || tracked != "" {
+	if tracked, err := git(ctx, r.Top, nil, "--literal-pathspecs", "ls-files", "--", source); err != nil || tracked != "" {
 		return
 	}
 	if os.CopyFS(wanted.Dir, os.DirFS(source)) != nil {
@@ -48,4 +49,16 @@ func isSamePull(chart Chart, current []Chart) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// ChartsOf returns the charts of some plans.
+func ChartsOf(plans []*phase1.Plan) (charts []Chart) {
+	for _, plan := range plans {
+		for _, c := range ConfigsOf(plan) {
+			if c.Chart != nil {
+				charts = append(charts, Chart{Dir: c.Chart.Dir(), Repo: c.Chart.Repo, Version: c.Chart.Version})
+			}
+		}
+	}
+	return charts
 }

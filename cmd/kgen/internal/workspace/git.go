@@ -3,31 +3,61 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"kgen/cmd/kgen/internal/output"
+	"kgen/internal/files"
 	"kgen/internal/proc"
 )
 
-// git asks about the user's repository. No caller may change it, not even its index.
-func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
-	stdout, stderr, err := proc.Command{Path: "git", Args: args, Dir: dir, Env: env, InUsersRepository: true}.Run(ctx, nil)
+// git asks about the user's repository, from its top. No caller may change it, not even its index.
+func git(ctx context.Context, top string, env []string, args ...string) (string, error) {
+	return run(ctx, proc.Command{Args: args, Dir: top, Env: env, InUsersRepository: true}, nil)
+}
+
+func run(ctx context.Context, command proc.Command, stdin io.Reader) (string, error) {
+	command.Path = "git"
+	stdout, stderr, err := command.Run(ctx, stdin)
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(string(stderr)))
+		return "", fmt.Errorf("git %s: %w: %s", command.Args[0], err, strings.TrimSpace(string(stderr)))
 	}
 	return strings.TrimSuffix(string(stdout), "\n"), nil
 }
 
 // Top returns the top of the work tree that holds dir, which need not exist.
 func Top(ctx context.Context, dir string) (string, error) {
-	for {
-		if _, err := os.Stat(dir); err == nil || filepath.Dir(dir) == dir {
-			return git(ctx, dir, nil, "rev-parse", "--show-toplevel")
-		}
+	for !exists(dir) && filepath.Dir(dir) != dir {
 		dir = filepath.Dir(dir)
 	}
+	// In a linked work tree a hook has GIT_DIR alone, with which git takes any folder for the top.
+	if given := os.Getenv("GIT_DIR"); given != "" && os.Getenv("GIT_WORK_TREE") == "" {
+		answer, _ := run(ctx, proc.Command{Args: []string{"rev-parse", "--show-toplevel", "--absolute-git-dir"}, Dir: dir}, nil)
+		top, found, _ := strings.Cut(answer, "\n")
+		if found != "" && output.Resolve(found) == output.Resolve(files.Root{Dir: top}.Join(given)) {
+			return output.Resolve(top), nil
+		}
+	}
+	top, err := git(ctx, dir, nil, "rev-parse", "--show-toplevel")
+	return output.Resolve(top), err
+}
+
+// checkOut writes some of an index's paths below dir.
+func checkOut(ctx context.Context, top string, env []string, paths []string, dir string) error {
+	var names strings.Builder
+	for _, path := range paths {
+		name, _ := rebase(path, top, ".")
+		names.WriteString(filepath.ToSlash(name) + "\x00")
+	}
+	args := []string{"checkout-index", "--ignore-skip-worktree-bits", "--stdin", "-z", "--prefix=" + dir + string(filepath.Separator)}
+	if env != nil { // an index of kgen's own has no such bits, so a git before 2.36 will do
+		args = slices.Delete(args, 1, 2)
+	}
+	_, err := run(ctx, proc.Command{Args: args, Dir: top, Env: env, InUsersRepository: true}, strings.NewReader(names.String()))
+	return err
 }
 
 // Staged returns the absolute paths that the next commit changes, adds or deletes, with both names
@@ -43,14 +73,14 @@ func Between(ctx context.Context, from, to string) ([]string, error) {
 	return paths, nil
 }
 
-var diffNames = []string{"diff", "--name-only", "--no-renames", "--no-relative", "-z"}
+var diffNames = []string{"diff", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z"}
 
 func changedPaths(ctx context.Context, sides ...string) ([]string, error) {
 	top, err := Top(ctx, ".")
 	if err != nil {
 		return nil, err
 	}
-	listing, err := git(ctx, "", nil, slices.Concat(diffNames, sides)...)
+	listing, err := git(ctx, top, nil, slices.Concat(diffNames, sides)...)
 	return splitPaths(top, listing), err
 }
 

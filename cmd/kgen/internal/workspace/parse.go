@@ -15,9 +15,11 @@ import (
 
 // The fields of each map in a settings file. docs/kgen.schema.json has the same.
 var (
-	topFields     = []string{"targets", "exclude", "diff", "check"}
-	commandFields = []string{"ignore"}
-	ruleFields    = []string{"rule", "targets"}
+	topFields    = []string{"targets", "exclude", "follow", "diff", "check"}
+	followFields = []string{"argocd", "flux"}
+	diffFields   = []string{"ignore"}
+	checkFields  = []string{"ignore", "enable"}
+	ruleFields   = []string{"rule", "targets"}
 )
 
 // parseSettings reports every mistake in the text.
@@ -30,16 +32,18 @@ func parseSettings(text files.Text) (*Settings, error) {
 	top := p.fields(root, "the file", topFields)
 	settings := &Settings{Targets: p.patterns(top["targets"], "targets"), Exclude: p.patterns(top["exclude"], "exclude")}
 
-	diff := p.fields(top["diff"], "diff", commandFields)
+	follow := p.fields(top["follow"], "follow", followFields)
+	settings.FollowArgoCD = p.words(follow["argocd"], "follow.argocd")
+	settings.FollowFlux = p.words(follow["flux"], "follow.flux")
+	diff := p.fields(top["diff"], "diff", diffFields)
 	for _, item := range p.list(diff["ignore"], "diff.ignore") {
 		if written, ok := p.word(item, "an item of diff.ignore"); ok {
 			settings.DiffIgnore = append(settings.DiffIgnore, p.field(written, p.pos(item)))
 		}
 	}
-	check := p.fields(top["check"], "check", commandFields)
-	for _, item := range p.list(check["ignore"], "check.ignore") {
-		settings.CheckIgnore = append(settings.CheckIgnore, p.ignoredRule(item))
-	}
+	check := p.fields(top["check"], "check", checkFields)
+	settings.CheckIgnore = p.rules(check["ignore"], "check.ignore")
+	settings.CheckEnable = p.rules(check["enable"], "check.enable")
 	return settings, errors.Join(p.problems...)
 }
 
@@ -161,17 +165,29 @@ func (p *parser) field(written string, pos diag.Pos) jsonptr.Field {
 	return field
 }
 
-func (p *parser) ignoredRule(item *yaml.Node) IgnoredRule {
-	name := item
-	var targets []Pattern
-	if item.Kind == yaml.MappingNode {
-		fields := p.fields(item, "an item of check.ignore", ruleFields)
-		name, targets = fields["rule"], p.patterns(fields["targets"], "targets")
+func (p *parser) words(node *yaml.Node, what string) (words []string) {
+	for _, item := range p.list(node, what) {
+		if word, ok := p.word(item, "an item of "+what); ok {
+			words = append(words, word)
+		}
 	}
-	if name == nil {
-		p.fail(diag.Errorf(p.pos(item), "the item of check.ignore names no rule").WithHint("add `rule: NAME`"))
-		return IgnoredRule{}
+	return words
+}
+
+func (p *parser) rules(node *yaml.Node, what string) (rules []RuleSetting) {
+	for _, item := range p.list(node, what) {
+		name := item
+		var targets []Pattern
+		if item.Kind == yaml.MappingNode {
+			fields := p.fields(item, "an item of "+what, ruleFields)
+			name, targets = fields["rule"], p.patterns(fields["targets"], "targets")
+		}
+		if name == nil {
+			p.fail(diag.Errorf(p.pos(item), "the item of %s names no rule", what).WithHint("add `rule: NAME`"))
+			continue
+		}
+		rule, _ := p.word(name, "the name of a rule")
+		rules = append(rules, RuleSetting{Rule: rule, Pos: p.pos(name), Targets: targets})
 	}
-	rule, _ := p.word(name, "the name of a rule")
-	return IgnoredRule{Rule: rule, Pos: p.pos(name), Targets: targets}
+	return rules
 }

@@ -27,6 +27,8 @@ var settingsCases = []struct {
 	{text: "targets: &t [apps/*, ./..., 'c[0-9]/...']\nexclude: *t"},
 	{text: "diff: {ignore: [Job, 'Role/system:a:/rules/*']}"},
 	{text: "check: {ignore: [a, {rule: b, targets: [x/...]}, {rule: c}]}"},
+	{text: "{follow: {argocd: [a], flux: [b]}, check: {enable: [a, {rule: b, targets: [x]}]}}"},
+	{text: "follow: {flux: a}", problem: "follow.flux must be a list"},
 	{text: "\nenable-exec: true", problem: `:2: unknown field "enable-exec"`},
 	{text: "diff:\n  ignor: []", problem: `:2: unknown field "ignor"`},
 	{text: "- apps", problem: ":1: the file must be a map"},
@@ -103,8 +105,9 @@ func TestSchemaHasTheParsersFields(t *testing.T) {
 		fields []string
 	}{
 		{root, topFields},
-		{root.Properties["diff"], commandFields},
-		{root.Properties["check"], commandFields},
+		{root.Properties["follow"], followFields},
+		{root.Properties["diff"], diffFields},
+		{root.Properties["check"], checkFields},
 		{root.Definitions["ruleForTargets"], ruleFields},
 	} {
 		if got := slices.Sorted(maps.Keys(c.node.Properties)); !slices.Equal(got, slices.Sorted(slices.Values(c.fields))) {

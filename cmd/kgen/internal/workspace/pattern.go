@@ -70,3 +70,10 @@ func (p Pattern) skipsHidden(dir string) bool {
 	}
 	return false
 }
+
+// DirOfArgument returns the directory in a target's name, or in DIR/... .
+func DirOfArgument(arg string) string {
+	target, _ := CutPattern(arg)
+	dir, _ := SplitTarget(target)
+	return dir
+}

@@ -22,6 +22,8 @@ type Revision struct {
 
 	tree    string
 	scratch string
+	// committed has the object of each path, as that lies in the work tree. readTree fills it.
+	committed map[string]gitObject
 }
 
 // OpenRevision looks a revision up in the repository that holds dir. It must be closed.
@@ -39,36 +41,11 @@ func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
 		return nil, err
 	}
 	scratch = output.Resolve(scratch)
-	return &Revision{Name: name, Top: output.Resolve(top), Dir: filepath.Join(scratch, "tree"), tree: tree, scratch: scratch}, nil
+	return &Revision{Name: name, Top: top, Dir: filepath.Join(scratch, "tree"), tree: tree, scratch: scratch}, nil
 }
 
 // Close removes the exported files.
 func (r *Revision) Close() { _ = os.RemoveAll(r.scratch) }
-
-// readTree fills an index of the revision's own, and returns its paths as they lie in the work tree.
-// Exports go through that index, since git archive would leave out files marked export-ignore.
-func (r *Revision) readTree(ctx context.Context) ([]string, error) {
-	if _, err := git(ctx, r.Top, r.ownIndex(), "read-tree", "--no-sparse-checkout", r.tree); err != nil {
-		return nil, err
-	}
-	listing, err := git(ctx, r.Top, r.ownIndex(), "ls-files", "-z")
-	return splitPaths(r.Top, listing), err
-}
-
-func (r *Revision) ownIndex() []string {
-	return []string{"GIT_INDEX_FILE=" + filepath.Join(r.scratch, "index")}
-}
-
-// export writes files of readTree's index into a new Dir: readers remember what they found in an old one.
-func (r *Revision) export(ctx context.Context, folder string, which ...string) error {
-	r.Dir = filepath.Join(r.scratch, folder)
-	if err := os.Mkdir(r.Dir, 0o700); err != nil {
-		return err
-	}
-	args := []string{"checkout-index", "--prefix=" + r.Dir + string(filepath.Separator)}
-	_, err := git(ctx, r.Top, r.ownIndex(), append(args, which...)...)
-	return err
-}
 
 // Exported returns where an export puts a path of the work tree, or false for a path outside it.
 func (r *Revision) Exported(path string) (string, bool) {
@@ -89,7 +66,7 @@ func (r *Revision) Settings(dir string) (*Settings, error) {
 	if !inside {
 		return &Settings{}, nil
 	}
-	return findSettings(exported, func(dir string) bool { return dir == r.Dir })
+	return findSettings(files.Local(), exported, func(dir string) bool { return dir == r.Dir })
 }
 
 // Changed returns the absolute paths that differ between the revision and the work tree, with the

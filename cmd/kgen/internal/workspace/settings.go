@@ -17,33 +17,40 @@ const SettingsFile = ".kgen.yaml"
 // permission. The zero value stands for no file.
 type Settings struct {
 	Dir string // that holds the file; absolute
+	Top string // of the git work tree around Dir, or else Dir
 
 	Targets     []Pattern // nil leaves it to kgen to find them
 	Exclude     []Pattern
 	DiffIgnore  []jsonptr.Field
-	CheckIgnore []IgnoredRule
+	CheckIgnore []RuleSetting
+	CheckEnable []RuleSetting
+
+	// The names by which Argo CD's and Flux's objects know this repository.
+	FollowArgoCD, FollowFlux []string
 }
 
-// IgnoredRule is an item of check.ignore.
-type IgnoredRule struct {
+func (s *Settings) follows() bool { return len(s.FollowArgoCD)+len(s.FollowFlux) > 0 }
+
+// RuleSetting is an item of check.ignore or check.enable.
+type RuleSetting struct {
 	Rule    string
 	Pos     diag.Pos  // of the rule's name
 	Targets []Pattern // nil for all
 }
 
 // LoadSettings reads the nearest settings in dir or above it, up to the top of a git work tree.
-func LoadSettings(dir string) (*Settings, error) {
-	return findSettings(output.Resolve(dir), func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
+func LoadSettings(disk *files.Disk, dir string) (*Settings, error) {
+	return findSettings(disk, output.Resolve(dir), func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
 }
 
-func findSettings(dir string, isTop func(string) bool) (*Settings, error) {
-	for !exists(filepath.Join(dir, SettingsFile)) {
+func findSettings(disk *files.Disk, dir string, isTop func(string) bool) (*Settings, error) {
+	for !hasEntry(disk, filepath.Join(dir, SettingsFile)) {
 		if isTop(dir) || filepath.Dir(dir) == dir {
 			return &Settings{}, nil
 		}
 		dir = filepath.Dir(dir)
 	}
-	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: dir}.LoadYAML(SettingsFile)
+	text, err := files.Root{Disk: disk, Dir: dir}.LoadYAML(SettingsFile)
 	if err != nil {
 		return nil, err
 	}
@@ -51,19 +58,30 @@ func findSettings(dir string, isTop func(string) bool) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings.Dir = dir
+	settings.Dir, settings.Top = dir, dir
+	around := append([]string{dir}, parents(dir)...)
+	if i := slices.IndexFunc(around, isTop); i >= 0 {
+		settings.Top = around[i]
+	}
 	return settings, nil
 }
 
-// Matches reports whether one of the file's patterns names a directory.
-func (s *Settings) Matches(patterns []Pattern, dir string) bool {
+// Matches reports whether one of the file's patterns names the directory of a target.
+func (s *Settings) Matches(patterns []Pattern, target string) bool {
 	if len(patterns) == 0 {
 		return false
 	}
+	dir, _ := SplitTarget(target)
 	return s.matchesAbsolute(patterns, output.Resolve(dir))
 }
 
 func (s *Settings) matchesAbsolute(patterns []Pattern, dir string) bool {
 	inside, ok := rebase(dir, s.Dir, ".")
 	return ok && slices.ContainsFunc(patterns, func(p Pattern) bool { return p.matches(filepath.ToSlash(inside)) })
+}
+
+// hasEntry is true of a broken symlink too, so that reading it reports the mistake.
+func hasEntry(disk *files.Disk, path string) bool {
+	_, err := disk.Lstat(path)
+	return err == nil
 }

@@ -1,14 +1,15 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
@@ -16,19 +17,27 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/overlay"
-	"kgen/phase1"
 )
 
 // Workspace chooses targets.
 type Workspace struct {
 	Settings *Settings
-	Reader   *overlay.Reader
-	// Warn, if set, is told of likely mistakes in the settings.
+	// Reader plans targets, and fetches nothing. Disk has the same files.
+	Reader *overlay.Reader
+	Disk   *files.Disk
+	// Follower makes the builds in which the settings' follow looks for objects.
+	Follower Follower
+	// Warn, if set, is told of likely mistakes in the settings, and of what was not followed.
 	Warn func(error)
-	// MayRead, if set, returns the paths that a plan's build may read besides its inputs.
-	MayRead func(*phase1.Plan) []string
-	// ReadsOnlyInputs, if set, reports whether no file but a plan's inputs can matter to it.
-	ReadsOnlyInputs func(*phase1.Plan) bool
+	// NeverAdded are the files that git does not know. Such a kustomization is a target only if something names it.
+	NeverAdded map[string]bool
+	// PluginsRun is set if a build looks at all that a plugin may read.
+	PluginsRun bool
+
+	plans     sync.Map // a target's absolute name → *phase1.Plan
+	following sync.Once
+	followed  atomic.Pointer[followed]
+	earlier   *Workspace // of the revision that is being compared, or nil
 }
 
 func (w *Workspace) warn(warning error) {
@@ -37,28 +46,46 @@ func (w *Workspace) warn(warning error) {
 	}
 }
 
-// Targets returns what dir/... stands for, as sorted paths that start with dir. With a mistake in
-// the settings, it still returns the other targets.
-func (w *Workspace) Targets(dir string) ([]string, error) {
-	top := output.Resolve(dir)
-	if !isDir(top) {
+// Targets returns what dir/... stands for, as sorted names that count from where dir does. With a
+// mistake in the settings, it still returns the other targets.
+func (w *Workspace) Targets(ctx context.Context, dir string) ([]string, error) {
+	top, info, err := w.Disk.Resolve(dir)
+	if err != nil || !info.IsDir() {
 		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).WithHint("write DIR/... for the kustomizations below DIR")
 	}
-	var found []string
-	var err error
+	found, err := w.undeployedTargets(top)
+	deployed, followErr := w.deployedTargets(ctx, top)
+	var targets []string
+	for _, target := range slices.Concat(found, deployed) {
+		targets = append(targets, moveTarget(target, top, dir))
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets), errors.Join(err, followErr)
+}
+
+// undeployedTargets returns the directories in or below top that are targets with no object's asking.
+func (w *Workspace) undeployedTargets(top string) (found []string, err error) {
 	if w.listsTargetsFor(top) {
 		found, err = w.listed()
 	} else {
 		found, err = w.Reader.Targets(top)
+		found = slices.DeleteFunc(found, w.isNeverAdded)
 	}
-	var targets []string
-	for _, path := range found {
-		if target, inside := rebase(path, top, dir); inside && !w.isExcluded(path) {
-			targets = append(targets, target)
-		}
+	return slices.DeleteFunc(found, func(dir string) bool { return !files.Within(dir, top) || w.isExcluded(dir) }), err
+}
+
+// Home returns the directory whose targets count when no argument names any: that of the settings if
+// they say what is deployed, and else the working directory.
+func (w *Workspace) Home() string {
+	if w.Settings.Targets == nil && !w.Settings.follows() {
+		return "."
 	}
-	slices.Sort(targets)
-	return slices.Compact(targets), err
+	home, _ := filepath.Rel(output.Resolve("."), w.Settings.Dir)
+	return home
+}
+
+func (w *Workspace) isNeverAdded(dir string) bool {
+	return len(w.NeverAdded) > 0 && w.NeverAdded[w.Disk.KustomizationIn(dir)]
 }
 
 // listsTargetsFor is false for a directory elsewhere, of which the settings say nothing.
@@ -75,7 +102,11 @@ func (w *Workspace) listed() ([]string, error) {
 	var problems []error
 	for _, pattern := range w.Settings.Targets {
 		found, err := w.expand(pattern)
-		targets = append(targets, found...)
+		for _, dir := range found {
+			if pattern.isLiteral() || !w.isNeverAdded(dir) {
+				targets = append(targets, dir)
+			}
+		}
 		switch {
 		case err != nil:
 			problems = append(problems, diag.At(pattern.Pos, err))
@@ -91,21 +122,21 @@ func (w *Workspace) listed() ([]string, error) {
 }
 
 func (w *Workspace) expand(pattern Pattern) (targets []string, err error) {
-	matches, err := fs.Glob(os.DirFS(w.Settings.Dir), pattern.glob)
+	matches, err := w.Disk.Glob(w.Settings.Dir, pattern.glob)
 	if err != nil {
 		return nil, err
 	}
 	for _, match := range matches {
 		dir := filepath.Join(w.Settings.Dir, match)
 		switch {
-		case pattern.skipsHidden(match) || !isDir(dir):
+		case pattern.skipsHidden(match) || !w.Disk.IsDir(dir):
 		case pattern.below:
 			below, err := w.Reader.Targets(dir)
 			if err != nil {
 				return nil, err
 			}
 			targets = append(targets, below...)
-		case canBeTarget(dir):
+		case w.canBeTarget(dir):
 			targets = append(targets, dir)
 		}
 	}
@@ -120,14 +151,18 @@ func (w *Workspace) others(dir string, targets []string, change *Change) (found 
 	for _, target := range targets {
 		isTarget[target] = true
 	}
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil //nolint:nilerr // no kustomization can be built from a folder that cannot be read
+	_ = w.Disk.Walk(top, func(path string, entry fs.DirEntry) error { // nothing can be built from a folder that cannot be read
+		if !entry.IsDir() {
+			return nil
 		}
 		if path != top && strings.HasPrefix(entry.Name(), ".") && !change.Reaches([]string{path}) {
 			return fs.SkipDir
 		}
-		if other, _ := rebase(path, top, dir); !isTarget[other] && !w.isExcluded(path) && HasKustomization(path) && !files.IsPrepared(path) {
+		other, _ := rebase(path, top, dir)
+		if isTarget[other] || !w.Disk.HasKustomization(path) {
+			return nil
+		}
+		if !w.isExcluded(path) && !w.Disk.IsKgensOutput(path) && !w.isNeverAdded(path) {
 			found = append(found, other)
 		}
 		return nil
@@ -135,32 +170,21 @@ func (w *Workspace) others(dir string, targets []string, change *Change) (found 
 	return found
 }
 
-// HasKustomization reports whether dir holds a kustomization file, sound or not.
-func HasKustomization(dir string) bool { return kustomizationFile(dir) != "" }
-
-func kustomizationFile(dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if path := filepath.Join(dir, name); exists(path) {
-			return path
-		}
-	}
-	return ""
-}
-
 // canBeTarget is true of a broken kustomization too, so that building it reports the mistake.
-func canBeTarget(dir string) bool {
-	return HasKustomization(dir) && !files.IsPrepared(dir) && !IsComponent(dir)
+func (w *Workspace) canBeTarget(dir string) bool {
+	switch {
+	case w.Disk.IsKgensOutput(dir):
+		return false
+	case w.Disk.HasKustomization(dir):
+		return !w.IsComponent(dir)
+	}
+	return w.isFolderOfManifests(dir)
 }
 
 // IsComponent reports whether dir holds a Component, which has no build of its own.
-func IsComponent(dir string) bool {
-	dir = output.Resolve(dir)
-	text, err := files.Root{Disk: files.NewDisk(true, nil), Dir: dir}.LoadYAML(kustomizationFile(dir))
+func (w *Workspace) IsComponent(dir string) bool {
+	dir, _, _ = w.Disk.Resolve(dir)
+	text, err := files.Root{Disk: w.Disk, Dir: dir}.LoadYAML(w.Disk.KustomizationIn(dir))
 	var header struct{ Kind string }
 	return err == nil && yaml.Unmarshal(text.Bytes, &header) == nil && header.Kind == types.ComponentKind
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"kgen/internal/files"
 	"kgen/overlay"
 )
 
@@ -29,11 +30,11 @@ func enter(t *testing.T, settings, from string) *Workspace {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 	t.Chdir(from)
-	loaded, err := LoadSettings(".")
+	loaded, err := LoadSettings(files.Local(), ".")
 	must(t, err)
 	reader, err := overlay.NewReader(overlay.Options{})
 	must(t, err)
-	return &Workspace{Settings: loaded, Reader: reader}
+	return &Workspace{Settings: loaded, Reader: reader, Disk: files.Local()}
 }
 
 func TestTargets(t *testing.T) {
@@ -57,7 +58,7 @@ func TestTargets(t *testing.T) {
 			var problems []string
 			w := enter(t, c.settings, c.from)
 			w.Warn = func(error) { problems = append(problems, "warning") }
-			targets, err := w.Targets(c.dir)
+			targets, err := w.Targets(t.Context(), c.dir)
 			if err != nil {
 				problems = append(problems, "error")
 			}
@@ -106,6 +107,19 @@ func TestIsSamePull(t *testing.T) {
 	} {
 		if got := isSamePull(c.chart, c.current); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+}
+
+func TestSplitTarget(t *testing.T) {
+	for _, c := range []struct{ target, dir, deployer string }{
+		{"apps/shop", "apps/shop", ""},
+		{"apps/@scope/shop", "apps/@scope/shop", ""},
+		{"apps/@scope/shop@clusters/eu:flux-system/shop", "apps/@scope/shop", "@clusters/eu:flux-system/shop"},
+		{".@.:all", ".", "@.:all"},
+	} {
+		if dir, deployer := SplitTarget(c.target); dir != c.dir || deployer != c.deployer {
+			t.Errorf("%q: got %q and %q", c.target, dir, deployer)
 		}
 	}
 }
