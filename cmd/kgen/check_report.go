@@ -77,7 +77,11 @@ func (s *session) printProblems(format string, problems []*problem) error {
 	if format == "json" {
 		return s.console.printJSON(map[string]any{"problems": problems})
 	}
-	for _, p := range withOneLineForLeftOut(problems) {
+	problems = withOneLineForLeftOut(problems)
+	if format == "github" {
+		s.noteWhatGitHubHides(problems)
+	}
+	for _, p := range problems {
 		switch {
 		case format == "github":
 			_, _ = fmt.Fprintln(s.console, githubAnnotation(p.Severity, p.source))
@@ -115,6 +119,19 @@ var (
 	githubMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
+
+// noteWhatGitHubHides prints a notice, of which GitHub keeps a count of its own.
+func (s *session) noteWhatGitHubHides(problems []*problem) {
+	const mostShown = 10 // of each severity, for one step
+	count := map[string]int{}
+	for _, p := range problems {
+		count[p.Severity]++
+	}
+	if max(count[severityError], count[severityWarning]) > mostShown {
+		_, _ = fmt.Fprintf(s.console, "::notice::kgen found more problems than GitHub shows (errors: %d, warnings: %d; it shows %d of each); this step's log has them all\n",
+			count[severityError], count[severityWarning], mostShown)
+	}
+}
 
 func githubAnnotation(level string, found *diag.Error) string {
 	file := found.Pos.File

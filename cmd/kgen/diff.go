@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"kgen/internal/trace"
+
 	"github.com/urfave/cli/v2"
 
 	"kgen/cmd/kgen/internal/diff"
@@ -108,18 +110,31 @@ func (s *session) diffDirectories(dirs []string, ignore []jsonptr.Field) ([]diff
 	if err := s.refuseMisfits(dirs); err != nil {
 		return nil, err
 	}
-	var sides [2]*built
+	var sides [2]*trace.Build
 	errs := s.each(dirs, func(i int, dir string) error {
 		result, err := s.build(dir)
-		sides[i] = &result
+		sides[i] = result.Trace
 		return err
 	})
 	if err := cmp.Or(errors.Join(errs...), s.misfits.err()); err != nil {
 		return nil, err
 	}
-	differences := s.compare(sides[0], sides[1], ignore)
-	if len(differences) == 0 {
+	target := s.compare(sides[0], sides[1], ignore)
+	if len(target.Differences) == 0 {
 		return nil, nil
 	}
-	return []diff.Target{{Status: diff.TargetChanged, Differences: differences}}, nil
+	return []diff.Target{target}, nil
+}
+
+// compare takes nil for a side that lacks the target.
+func (s *session) compare(before, after *trace.Build, ignore []jsonptr.Field) diff.Target {
+	options := diff.Options{Ignore: ignore, SecretKey: s.console.knownSecrets().IsKeyOfAValue}
+	target := diff.Target{Status: diff.TargetChanged, Differences: diff.Builds(before, after, options), Upgrades: diff.ChartUpgrades(before, after)}
+	switch {
+	case after == nil:
+		target.Status = diff.TargetRemoved
+	case before == nil:
+		target.Status = diff.TargetAdded
+	}
+	return target
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"kgen/internal/trace"
+
 	"kgen/cmd/kgen/internal/diff"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/files"
@@ -44,6 +46,9 @@ func (s *session) diffRevision(name string, args []string, ignore []jsonptr.Fiel
 	for i, builds := range s.buildSides(changed) {
 		var target diff.Target
 		target, errs[i] = s.compareSides(builds, revision, ignore)
+		if errs[i] != nil && !many { // no target is shown, so the error must say it
+			errs[i] = errors.Join(errs[i], errors.New(oldSideOfFailure(builds, revision.Name)))
+		}
 		names[i] = filepath.ToSlash(changed[i].Name)
 		if many {
 			target.Name = names[i]
@@ -77,7 +82,7 @@ func (s *session) reuseCharts(chooser *workspace.Workspace, revision *workspace.
 
 // builtSides are a target's two builds. A side that lacks the target has neither a build nor an error.
 type builtSides struct {
-	before, after       *built
+	before, after       *trace.Build
 	beforeErr, afterErr error
 }
 
@@ -87,7 +92,7 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 	for _, sides := range changed {
 		dirs = append(dirs, sides.Before, sides.After)
 	}
-	results := make([]*built, len(dirs))
+	results := make([]*trace.Build, len(dirs))
 	errs := s.each(dirs, func(i int, dir string) error {
 		if dir == "" {
 			return nil
@@ -97,7 +102,7 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 			build = s.buildQuietly
 		}
 		result, err := build(dir)
-		results[i] = &result
+		results[i] = result.Trace
 		return err
 	})
 	builds := make([]builtSides, len(changed))
@@ -108,24 +113,34 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 }
 
 func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignore []jsonptr.Field) (diff.Target, error) {
-	if b.afterErr != nil {
-		return diff.Target{Status: diff.TargetFailed, Note: "it does not build:\n" + s.headlines(b.afterErr)}, b.afterErr
-	}
-	target := diff.Target{Status: diff.TargetChanged}
+	oldProblems := atRevision(s.headlines(b.beforeErr), revision)
 	switch {
-	case b.after == nil:
-		target.Status = diff.TargetRemoved
+	case b.afterErr != nil:
+		newProblems := s.headlines(b.afterErr)
+		note := "it does not build:\n" + newProblems + oldSideOfFailure(b, revision.Name) + "\n"
+		if strings.ReplaceAll(oldProblems, revision.Name+":", "") != newProblems {
+			note += oldProblems
+		}
+		return diff.Target{Status: diff.TargetFailed, Note: note}, b.afterErr
+	case b.beforeErr != nil: // that is a difference, and no trouble
+		target := diff.Target{Status: diff.TargetMended, Note: fmt.Sprintf("it does not build at %s:\n%s", revision.Name, oldProblems)}
+		if b.after == nil {
+			target.Status = diff.TargetRemoved
+		}
+		return target, nil
+	}
+	return s.compare(b.before, b.after, ignore), nil
+}
+
+// oldSideOfFailure tells an author whether a failure is theirs.
+func oldSideOfFailure(b builtSides, revision string) string {
+	switch {
 	case b.beforeErr != nil:
-		target.Status = diff.TargetMended
+		return "it failed at " + revision + " too"
 	case b.before == nil:
-		target.Status = diff.TargetAdded
+		return "it is new since " + revision
 	}
-	if b.beforeErr != nil {
-		target.Note = fmt.Sprintf("it does not build at %s:\n%s", revision.Name, atRevision(s.headlines(b.beforeErr), revision))
-		return target, nil //nolint:nilerr // an old side that fails is a difference
-	}
-	target.Differences = s.compare(b.before, b.after, ignore)
-	return target, nil
+	return "it built at " + revision
 }
 
 // headlines leaves out the notes, in which a plugin may have said more than a pull request should.

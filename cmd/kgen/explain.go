@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"kgen/cmd/kgen/internal/diff"
 	"kgen/internal/jsonptr"
 	"kgen/phase2"
 )
@@ -14,7 +16,7 @@ func explainCommand(c *console) *cli.Command {
 		Name:      "explain",
 		Usage:     "Show which line set each value of a resource, or the history of one field",
 		ArgsUsage: "DIR KIND[/NAME][:POINTER]",
-		Description: `NAME is any name that the resource has had, or a config's. Secret values are hidden.
+		Description: `NAME is any name that the resource has had, or a config's. In place of POINTER, give a path as diff prints it. Secret values are hidden.
 
 Examples:
   kgen explain --keyless overlays/prod Deployment/web
@@ -29,7 +31,9 @@ func runExplain(s *session, cmd *cli.Context) error {
 	if len(args) != 2 {
 		return usageErrorf("explain needs a directory and a resource, as in: kgen explain . Deployment/web")
 	}
-	if _, err := jsonptr.ParseField(args[1]); err != nil {
+	asInDiff := diff.Fields(args[1])
+	isShownPath := slices.ContainsFunc(asInDiff, func(field jsonptr.Field) bool { return len(field.Pointer) > 1 || field.Name != "" })
+	if _, err := jsonptr.ParseField(args[1]); err != nil && !isShownPath {
 		return exitError{exitUsage, err}
 	}
 	result, err := s.buildOnly(args[0])
@@ -37,6 +41,11 @@ func runExplain(s *session, cmd *cli.Context) error {
 		return err
 	}
 	explanations, err := result.Explain(args[1])
+	for _, field := range asInDiff {
+		if _, absent := result.Trace.Find(field.Kind, field.Name); err != nil && absent == nil {
+			explanations, err = result.Explain(field.String())
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -132,14 +132,7 @@ func (s *session) describe(target string) (listedTarget, error) {
 		if config.Role == layer.Generator {
 			listed.Generators = append(listed.Generators, config.ID)
 		}
-		if config.Chart != nil {
-			for _, file := range config.Chart.SecretFiles {
-				listed.Recipients = append(listed.Recipients, recipientsOf([]resolved.Input{file.Input})...)
-			}
-		}
-		if !config.Builtin() { // a builtin passes an encrypted file on as it is
-			listed.Recipients = append(listed.Recipients, recipientsOf(config.Inputs)...)
-		}
+		listed.Recipients = append(listed.Recipients, recipientsOf(config.InputsToDecrypt())...)
 	}
 	slices.Sort(listed.Recipients)
 	listed.Recipients = slices.Compact(listed.Recipients)

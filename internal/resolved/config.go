@@ -3,6 +3,8 @@ package resolved
 import (
 	"path/filepath"
 
+	"sigs.k8s.io/yaml"
+
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
@@ -83,6 +85,20 @@ func (c *Config) IsChartEntry() bool { return c.Chart != nil && c.Entry.Path == 
 
 // IsUnknownPlugin reports whether only running the config can tell what it reads and does.
 func (c *Config) IsUnknownPlugin() bool { return !c.Builtin() && !c.Decrypts }
+
+// InputsToDecrypt returns the inputs that running the config decrypts if they are SOPS files. A
+// builtin passes an encrypted file on as it is.
+func (c *Config) InputsToDecrypt() (inputs []Input) {
+	if !c.Builtin() {
+		return c.Inputs
+	}
+	if c.Chart != nil {
+		for _, file := range c.Chart.SecretFiles {
+			inputs = append(inputs, file.Input)
+		}
+	}
+	return inputs
+}
 
 // Runner returns the copy whose run gives c its output.
 func (c *Config) Runner() *Config {
@@ -194,3 +210,11 @@ func (c *Chart) PullDir() string {
 
 // Dir returns the chart's own folder.
 func (c *Chart) Dir() string { return filepath.Join(c.PullDir(), c.Name) }
+
+// VersionOnDisk returns the version of the copy in Dir, or "".
+func (c *Chart) VersionOnDisk() string {
+	var metadata struct{ Version string }
+	content, _ := c.Home.Disk.ReadFile(filepath.Join(c.Dir(), "Chart.yaml"))
+	_ = yaml.Unmarshal(content, &metadata) // Helm reports a broken chart
+	return metadata.Version
+}

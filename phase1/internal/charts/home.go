@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
-	k8syaml "sigs.k8s.io/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
@@ -44,7 +43,7 @@ func chooseChartHome(c *config.Config, chart *resolved.Chart) {
 func idleVersion(c *config.Config, chart *resolved.Chart) []error {
 	version, _ := c.Value()["version"].(value.Scalar)
 	isOverridden := version.Pos != value.Pos(c.Original()["version"])
-	if !isOverridden || chart.Repo != "" || c.Value()["chartHome"] != nil || chart.Version == "" || chart.Version == localVersion(chart) {
+	if !isOverridden || chart.Repo != "" || c.Value()["chartHome"] != nil || chart.Version == "" || chart.Version == chart.VersionOnDisk() {
 		return nil
 	}
 	return []error{diag.Errorf(version.Pos, "version %s has no effect: the chart %q has no repo, and its local copy is another version", chart.Version, chart.Name).
@@ -103,11 +102,4 @@ func chosenAt(c *config.Config) diag.Pos {
 		}
 	}
 	return changed.Pos
-}
-
-func localVersion(c *resolved.Chart) string {
-	var metadata struct{ Version string }
-	content, _ := c.Home.Disk.ReadFile(filepath.Join(c.Dir(), "Chart.yaml"))
-	_ = k8syaml.Unmarshal(content, &metadata) // Helm reports a broken chart
-	return metadata.Version
 }

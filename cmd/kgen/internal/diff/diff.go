@@ -1,7 +1,7 @@
 // Package diff compares builds field by field, and prints the differences as text or Markdown.
 //
-// It does not decide what is secret. The caller wraps each such value in a Secret, which is compared
-// like any other value and is only ever shown as ***.
+// It does not decide what is secret. Each value that a trace marks is wrapped in a Secret, which is
+// compared like any other value and is only ever shown as ***.
 package diff
 
 import (
@@ -42,12 +42,14 @@ const (
 	Changed Sign = "~"
 )
 
-// Difference is one resource or config that differs. It holds nothing secret.
+// Difference is one resource or config that differs. What it shows holds nothing secret.
 type Difference struct {
 	Sign       Sign
 	Kind, Name string // the name follows its namespace and a slash
-	Config     bool
-	Lines      []Line
+	// FirstName is what the resource is known by in every target, whatever those rename it to. It is never shown.
+	FirstName string
+	Config    bool
+	Lines     []Line
 }
 
 // Line is a value that only one side has.
@@ -85,7 +87,8 @@ func comparePair(p pair, hashes hashes, options Options) (Difference, bool) {
 	c := &comparison{hashes: hashes, secretKey: options.SecretKey}
 	switch {
 	case p.after == nil:
-		return p.before.difference(Removed, nil), true
+		c.list(Removed, "", withIgnored(p.before.Content, pointers))
+		return p.before.difference(Removed, c.lines), true
 	case p.before == nil:
 		c.list(Added, "", withIgnored(p.after.Content, pointers))
 		return p.after.difference(Added, c.lines), true
@@ -112,7 +115,11 @@ func (r *Resource) difference(sign Sign, lines []Line) Difference {
 	if namespace := shownText(r.metadata("namespace")); namespace != "" {
 		name = namespace + "/" + name
 	}
-	return Difference{Sign: sign, Kind: shownText(r.Content["kind"]), Name: name, Lines: lines}
+	first := withoutHash(r.name())
+	if len(r.Names) > 0 {
+		first = r.Names[0]
+	}
+	return Difference{Sign: sign, Kind: shownText(r.Content["kind"]), Name: name, FirstName: first, Lines: lines}
 }
 
 func (r *Resource) metadata(field string) any {

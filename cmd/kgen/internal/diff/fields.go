@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"kgen/internal/jsonptr"
 	"kgen/internal/secret"
@@ -20,26 +19,57 @@ type comparison struct {
 	hashes    hashes
 	secretKey func(string) bool
 	lines     []Line
+	// changed, if not nil, gets the steps to each value that differs, on the side that has it.
+	changed map[Sign][][]string
+}
+
+// path leads to a value on one side.
+type path struct {
+	shown string
+	steps []string
 }
 
 // place is a field's path on each side. An item of a list may have moved.
-type place struct{ before, after string }
+type place struct{ before, after path }
+
+func (c *comparison) atKey(p path, key string) path {
+	return path{c.withKey(p.shown, key), append(slices.Clip(p.steps), key)}
+}
+
+func atItem(p path, list []any, index int) path {
+	return path{withItem(p.shown, index, list[index]), append(slices.Clip(p.steps), strconv.Itoa(index))}
+}
+
+// onlyOn adds the lines of a value that only one side has.
+func (c *comparison) onlyOn(sign Sign, p path, value any) {
+	c.note(sign, p)
+	c.list(sign, p.shown, value)
+}
+
+func (c *comparison) note(sign Sign, p path) {
+	if c.changed != nil {
+		c.changed[sign] = append(c.changed[sign], p.steps)
+	}
+}
 
 func (c *comparison) compare(at place, before, after any) {
 	oldMap, wasMap := before.(map[string]any)
 	newMap, isMap := after.(map[string]any)
 	oldList, wasList := before.([]any)
 	newList, isList := after.([]any)
+	oldText, wasText := before.(string) // a Secret is none, so even the keys and lines that changed in it stay hidden
+	newText, isText := after.(string)
 	switch {
 	case wasMap && isMap:
 		c.compareMaps(at, oldMap, newMap)
 	case wasList && isList:
 		c.compareLists(at, oldList, newList)
-	case isMultiline(before) && isMultiline(after):
-		c.compareLines(at, before.(string), after.(string))
+	case wasText && isText && c.compareAsFiles(at, oldText, newText):
+		c.note(Removed, at.before)
+		c.note(Added, at.after)
 	case wasMap || isMap || wasList || isList || !c.sameScalar(at, unwrap(before), unwrap(after)):
-		c.list(Removed, at.before, before)
-		c.list(Added, at.after, after)
+		c.onlyOn(Removed, at.before, before)
+		c.onlyOn(Added, at.after, after)
 	}
 }
 
@@ -47,7 +77,7 @@ func (c *comparison) sameScalar(at place, before, after any) bool {
 	oldText, wasText := before.(string)
 	newText, isText := after.(string)
 	if wasText && isText {
-		return oldText == newText || at.after != nameField && c.hashes.explain(oldText, newText)
+		return oldText == newText || at.after.shown != nameField && c.hashes.explain(oldText, newText)
 	}
 	return fingerprint(before) == fingerprint(after)
 }
@@ -56,12 +86,12 @@ func (c *comparison) compareMaps(at place, before, after map[string]any) {
 	for _, key := range jsonptr.Keys(before, after) {
 		old, inBefore := before[key]
 		current, inAfter := after[key]
-		below := place{c.withKey(at.before, key), c.withKey(at.after, key)}
+		below := place{c.atKey(at.before, key), c.atKey(at.after, key)}
 		switch {
 		case !inAfter:
-			c.list(Removed, below.before, old)
+			c.onlyOn(Removed, below.before, old)
 		case !inBefore:
-			c.list(Added, below.after, current)
+			c.onlyOn(Added, below.after, current)
 		default:
 			c.compare(below, old, current)
 		}
@@ -75,13 +105,13 @@ func (c *comparison) compareLists(at place, before, after []any) {
 		switch {
 		case m.after == none:
 			i := olds[m.before]
-			c.list(Removed, withItem(at.before, i, before[i]), before[i])
+			c.onlyOn(Removed, atItem(at.before, before, i), before[i])
 		case m.before == none:
 			j := news[m.after]
-			c.list(Added, withItem(at.after, j, after[j]), after[j])
+			c.onlyOn(Added, atItem(at.after, after, j), after[j])
 		default:
 			i, j := olds[m.before], news[m.after]
-			c.compare(place{withItem(at.before, i, before[i]), withItem(at.after, j, after[j])}, before[i], after[j])
+			c.compare(place{atItem(at.before, before, i), atItem(at.after, after, j)}, before[i], after[j])
 		}
 	}
 }
@@ -100,30 +130,6 @@ func itemKeys(list []any) (indexes []int, keys []string) {
 		keys = append(keys, hashInText.ReplaceAllString(key, ""))
 	}
 	return indexes, keys
-}
-
-// isMultiline is false for a Secret, of which even the numbers of the changed lines stay hidden.
-func isMultiline(value any) bool {
-	text, _ := value.(string)
-	return strings.Contains(text, "\n")
-}
-
-func (c *comparison) compareLines(at place, before, after string) {
-	if before == after {
-		return
-	}
-	olds, news := strings.Split(before, "\n"), strings.Split(after, "\n")
-	for _, m := range align(olds, news) {
-		if m.before != none && m.after != none && c.sameScalar(at, olds[m.before], news[m.after]) {
-			continue
-		}
-		if m.before != none {
-			c.list(Removed, fmt.Sprintf("%s line %d", at.before, m.before+1), olds[m.before])
-		}
-		if m.after != none {
-			c.list(Added, fmt.Sprintf("%s line %d", at.after, m.after+1), news[m.after])
-		}
-	}
 }
 
 // list adds a line for each scalar in value.

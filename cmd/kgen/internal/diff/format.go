@@ -25,6 +25,7 @@ type Target struct {
 	Status      Status
 	Note        string // why a side could not be built
 	Differences []Difference
+	Upgrades    []ChartUpgrade
 }
 
 // notRun follows the name of a config.

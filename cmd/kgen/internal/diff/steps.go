@@ -1,11 +1,10 @@
-package main
+package diff
 
 import (
 	"encoding/json"
 	"reflect"
 	"slices"
 
-	"kgen/cmd/kgen/internal/diff"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/trace"
@@ -14,7 +13,7 @@ import (
 
 // unseenSteps returns, in the form of a config, what a build may have done to the resources that it
 // lacks. Unless all is set, it leaves out the steps that changed a resource, since they show there.
-func unseenSteps(build *trace.Build, all bool) diff.Resource {
+func unseenSteps(build *trace.Build, all bool) Resource {
 	const name = "steps"
 	content := map[string]any{"kind": "Kustomization", "metadata": map[string]any{"name": name}}
 	add := func(field string, entries ...any) {
@@ -47,7 +46,7 @@ func unseenSteps(build *trace.Build, all bool) diff.Resource {
 			add("localConfigs", withSecretsWrapped(r.Value))
 		}
 	}
-	return diff.Resource{Content: content, Names: []string{name}}
+	return Resource{Content: content, Names: []string{name}}
 }
 
 func replacementsOf(step *trace.Step) (entries []any) {
@@ -60,7 +59,7 @@ func replacementsOf(step *trace.Step) (entries []any) {
 	for _, r := range all {
 		entry := decoded(r.Written).(map[string]any)
 		if r.SourceValue != nil { // it may be for a Secret
-			entry["sourceValue"] = diff.Secret{Value: *r.SourceValue}
+			entry["sourceValue"] = Secret{Value: *r.SourceValue}
 		}
 		entries = append(entries, entry)
 	}
@@ -121,7 +120,7 @@ func patchEntry(p *layer.Patch) map[string]any {
 	entry["patch"] = content
 	if p.MayBeForSecret() {
 		text, _ := json.Marshal(content) // it was decoded from JSON
-		entry["patch"] = diff.Secret{Value: string(text)}
+		entry["patch"] = Secret{Value: string(text)}
 	}
 	return entry
 }

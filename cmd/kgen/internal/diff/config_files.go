@@ -1,4 +1,4 @@
-package main
+package diff
 
 import (
 	"crypto/sha256"
@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kgen/cmd/kgen/internal/diff"
-	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/resolved"
+	"kgen/internal/trace"
 )
 
 // filesField is added to a config that did not run, so that a change in a file that it names shows.
@@ -23,7 +22,7 @@ func asPulled(chart *resolved.Chart) pulledChart {
 }
 
 // chartsOnBothSides returns the pulled charts whose files can be compared. A side may not have pulled one yet.
-func chartsOnBothSides(before, after *built) map[pulledChart]bool {
+func chartsOnBothSides(before, after *trace.Build) map[pulledChart]bool {
 	if before == nil || after == nil {
 		return nil
 	}
@@ -32,9 +31,9 @@ func chartsOnBothSides(before, after *built) map[pulledChart]bool {
 	return both
 }
 
-func chartsOnDisk(side *built) map[pulledChart]bool {
+func chartsOnDisk(side *trace.Build) map[pulledChart]bool {
 	charts := map[pulledChart]bool{}
-	for _, c := range workspace.ConfigsOf(side.plan) {
+	for c := range side.Root.AllConfigs() {
 		if c.Chart != nil && c.Chart.Home.Has(c.Chart.Dir()) {
 			charts[asPulled(c.Chart)] = true
 		}
@@ -42,7 +41,7 @@ func chartsOnDisk(side *built) map[pulledChart]bool {
 	return charts
 }
 
-func withFiles(c *resolved.Config, onBothSides map[pulledChart]bool) diff.Resource {
+func withFiles(c *resolved.Config, onBothSides map[pulledChart]bool) Resource {
 	digests := map[string]any{}
 	if c.Chart != nil && (c.Chart.Repo == "" || onBothSides[asPulled(c.Chart)]) {
 		addDigests(digests, c, c.Chart.Dir())
@@ -56,7 +55,7 @@ func withFiles(c *resolved.Config, onBothSides map[pulledChart]bool) diff.Resour
 	if len(digests) > 0 {
 		content[filesField] = digests
 	}
-	return diff.Resource{Content: content, Names: []string{c.Name}}
+	return Resource{Content: content, Names: []string{c.Name}}
 }
 
 // addDigests adds each file in or below input, by its path from where the config runs. A digest is
@@ -66,7 +65,7 @@ func addDigests(digests map[string]any, c *resolved.Config, input string) {
 	disk.WalkLinked(input, func(path string) {
 		if content, err := disk.ReadFile(path); err == nil { // a real build reports what cannot be read
 			name, _ := filepath.Rel(c.Dir, path)
-			digests[filepath.ToSlash(name)] = diff.Secret{Value: fmt.Sprintf("%x", sha256.Sum256(content))}
+			digests[filepath.ToSlash(name)] = Secret{Value: fmt.Sprintf("%x", sha256.Sum256(content))}
 		}
 	})
 }
