@@ -22,14 +22,6 @@ func (l *reading) checkGenerators() {
 	}
 }
 
-// withoutKey returns the path in an item of files, which may be key=path.
-func withoutKey(source string) string {
-	if _, path, keyed := strings.Cut(source, "="); keyed {
-		return path
-	}
-	return source
-}
-
 func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 	checkFile := func(list string, i int, source, path string, load func(string) error) {
 		pos := l.File.Pos(field, index, list, i)
@@ -41,7 +33,7 @@ func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 		}
 	}
 	for i, source := range args.FileSources {
-		checkFile("files", i, source, withoutKey(source), func(path string) error {
+		checkFile("files", i, source, kfile.WithoutKey(source), func(path string) error {
 			_, err := l.Locate(path)
 			return err
 		})

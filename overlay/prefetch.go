@@ -4,8 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"sigs.k8s.io/kustomize/api/types"
-
+	"kgen/internal/kfile"
 	"kgen/internal/parallel"
 	"kgen/internal/remote"
 )
@@ -29,17 +28,11 @@ func (l *reading) openBases() {
 // remoteFiles returns the URLs of the layer's patches, and of its builtin generators' files.
 func (l *reading) remoteFiles() (addresses []string) {
 	k := &l.File.Plain
-	var generators []types.GeneratorArgs
 	for _, g := range k.ConfigMapGenerator {
-		generators = append(generators, g.GeneratorArgs)
+		addresses = append(addresses, kfile.FilesOf(g.GeneratorArgs)...)
 	}
 	for _, g := range k.SecretGenerator {
-		generators = append(generators, g.GeneratorArgs)
-	}
-	for _, g := range generators {
-		for _, source := range slices.Concat(g.FileSources, g.EnvSources) {
-			addresses = append(addresses, withoutKey(source))
-		}
+		addresses = append(addresses, kfile.FilesOf(g.GeneratorArgs)...)
 	}
 	for _, p := range l.File.Patches {
 		addresses = append(addresses, p.Path)

@@ -12,7 +12,7 @@ import (
 )
 
 // Targets returns the kustomizations in or below dir that no other one there includes, as paths
-// that start with dir. It leaves out Components, hidden folders and folders that kgen prepared.
+// that start with dir. It leaves out Components, hidden folders and folders that kgen wrote.
 func (r *Reader) Targets(dir string) ([]string, error) {
 	top, info, err := r.disk.Resolve(dir)
 	if err != nil || !info.IsDir() {
@@ -48,16 +48,21 @@ func (r *Reader) Targets(dir string) ([]string, error) {
 }
 
 func (r *Reader) findLayers(top string) ([]*reading, error) {
-	var dirs []string
+	var dirs, outputs []string
 	err := r.disk.Walk(top, func(path string, entry fs.DirEntry) error {
 		switch {
 		case entry.IsDir() && path != top && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !entry.IsDir() && files.IsKustomizationName(path) && !r.disk.IsKgensOutput(filepath.Dir(path)):
+		case files.IsMarker(path):
+			outputs = append(outputs, filepath.Dir(path))
+		case !entry.IsDir() && files.IsKustomizationName(path):
 			dirs = append(dirs, filepath.Dir(path))
 		}
 		return nil
 	})
+	for _, output := range outputs {
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return files.Within(dir, output) })
+	}
 	slices.Sort(dirs)
 	dirs = slices.Compact(dirs)
 	found := make([]*reading, len(dirs))

@@ -172,6 +172,7 @@ func (p *pass) replace(v *resolved.Visit, replacements []layer.Replacement, conf
 			from, r.Feed = p.sourceOf(v, written, i, aims)
 		}
 		for _, aim := range aims {
+			r.ForConfigs = append(r.ForConfigs, aim.Targets...)
 			if from.Field != nil {
 				p.check(v, aim.Replace(v.Layer, written, from))
 			}

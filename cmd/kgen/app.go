@@ -20,7 +20,8 @@ func newApp(c *console) *cli.App {
   kgen plan --format tree overlays/prod
   kgen diff --keyless --ref main ./...`,
 		Commands: []*cli.Command{
-			buildCommand(c), planCommand(c), explainCommand(c), prepareCommand(c), execCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
+			buildCommand(c), resolveCommand(c), prepareCommand(c), execCommand(c),
+			planCommand(c), explainCommand(c), listCommand(c), checkCommand(c), diffCommand(c),
 			editCommand(c), versionCommand(c), completionCommand(c),
 		},
 		Writer:                    c,

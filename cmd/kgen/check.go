@@ -160,7 +160,7 @@ func (c *checker) check(target string, switches rules.Switches) (warnings []erro
 	warnings = b.Warnings
 	if err == nil {
 		isLeftToRules := func(warning error) bool { return errors.Is(warning, resolved.ErrMayBeMeant) }
-		warnings = append(slices.DeleteFunc(warnings, isLeftToRules), rules.Check(b.Trace, switches)...)
+		warnings = append(slices.DeleteFunc(warnings, isLeftToRules), c.forItsController(target, rules.Check(b.Trace, switches)...)...)
 	}
 	for _, path := range workspace.NeverAddedInputs(b.plan, c.neverAdded) {
 		name := files.Local().Name(path)

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
 )
 
 func prepareCommand(c *console) *cli.Command {
@@ -24,7 +20,7 @@ Examples:
   kgen prepare overlays/prod -o .build/prod --depfile .build/prod.d`,
 		Flags: buildFlags(
 			outputFlag("the `FOLDER` to write"),
-			&cli.StringFlag{Name: "depfile", TakesFile: true, Usage: "write Make rules to `FILE`, with every input as a prerequisite of OUT/kustomization.yaml"},
+			depfileFlag(),
 		),
 		Action: withSession(c, nil, runPrepare),
 	}
@@ -45,15 +41,10 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	if cmd.Bool("keyless") {
 		return usageErrorf("%s refuses --keyless: placeholders must never be applied", cmd.Command.Name)
 	}
-	inFolder := depfile != "" && files.Within(output.Resolve(depfile), output.Resolve(out))
-	if inFolder && (filepath.Dir(output.Resolve(depfile)) != output.Resolve(out) || filepath.Ext(depfile) != ".d") {
-		return usageErrorf("a depfile inside %s must lie directly in it, and end in .d", out)
-	}
-	if err := output.CheckReplaceable(out, nil); err != nil {
+	destination, err := newFolderDestination(out, depfile)
+	if err != nil {
 		return err
 	}
-	// Dated from the start, the result is out of date if an input changes during the build.
-	started := time.Now()
 	result, err := s.buildOnly(target)
 	if err != nil {
 		return err
@@ -61,22 +52,13 @@ func (s *session) prepare(cmd *cli.Context, target, out, depfile string) error {
 	if err := output.CheckReplaceable(out, result.Inputs); err != nil {
 		return err
 	}
+	inputs := result.Inputs
 	if s.chooser != nil {
-		result.Inputs = slices.Sorted(slices.Values(append(s.chooser.ObjectInputs(s.ctx, target), result.Inputs...)))
+		inputs = slices.Concat(inputs, s.chooser.ObjectInputs(s.ctx, target))
 	}
 	files, err := output.Prepared(result.Resources)
 	if err != nil {
 		return err
 	}
-	// The depfile comes first: a new result with old rules could stay stale for good.
-	if depfile != "" {
-		rules := output.File{Path: depfile, Content: output.Depfile(filepath.Join(out, konfig.DefaultKustomizationFileName()), result.Inputs)}
-		if inFolder {
-			rules.Path = filepath.Base(depfile)
-			files = append(files, rules)
-		} else if err := output.WriteAll([]output.File{rules}, result.Inputs); err != nil {
-			return err
-		}
-	}
-	return output.ReplaceFolder(out, files, started)
+	return destination.write(output.PreparedFolder, files, inputs)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
+	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
 	"kgen/internal/resolved"
@@ -120,7 +122,21 @@ type built struct {
 	deprecations []string
 }
 
-func (s *session) buildQuietly(target string) (b built, err error) {
+func (s *session) buildQuietly(target string) (built, error) {
+	b, err := s.runPhases(target)
+	b.Warnings = s.forItsController(target, b.Warnings...)
+	return b, errors.Join(s.forItsController(target, err)...)
+}
+
+// forItsController keeps the hints of a target's problems to what its controller can build.
+func (s *session) forItsController(target string, problems ...error) []error {
+	if s.chooser == nil || !s.chooser.IsDeployedByFlux(s.ctx, target) {
+		return problems
+	}
+	return rules.ForFlux(problems...)
+}
+
+func (s *session) runPhases(target string) (b built, err error) {
 	tree, plan, err := s.plan(target)
 	b = built{Result: &phase2.Result{Warnings: plan.Warnings}, plan: plan, deprecations: tree.Deprecations}
 	if err != nil {

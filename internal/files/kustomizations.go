@@ -7,11 +7,21 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 )
 
-// PreparedMarker is the file that marks a folder as the work of kgen prepare.
-const PreparedMarker = ".kgen-prepared"
+// The files that mark a folder as the work of kgen prepare, and of kgen resolve.
+const (
+	PreparedMarker = ".kgen-prepared"
+	ResolvedMarker = ".kgen-resolved"
+)
+
+// IsMarker reports whether a path ends in one of those.
+func IsMarker(path string) bool {
+	return filepath.Base(path) == PreparedMarker || filepath.Base(path) == ResolvedMarker
+}
 
 // IsKgensOutput reports whether kgen wrote dir.
-func (d *Disk) IsKgensOutput(dir string) bool { return d.Exists(filepath.Join(dir, PreparedMarker)) }
+func (d *Disk) IsKgensOutput(dir string) bool {
+	return d.Exists(filepath.Join(dir, PreparedMarker)) || d.Exists(filepath.Join(dir, ResolvedMarker))
+}
 
 // IsKustomizationName reports whether a path ends in one of the names of a kustomization file.
 func IsKustomizationName(path string) bool {

@@ -173,3 +173,17 @@ func Child(node *yaml.Node, step any) (*yaml.Node, int) {
 	}
 	return nil, 0
 }
+
+// SetChild gives a map's key, as Child finds it, another value. It adds a key that is absent, and
+// removes the key if value is nil.
+func SetChild(fields *yaml.Node, key string, value *yaml.Node) {
+	old, _ := Child(fields, key)
+	switch i := slices.Index(fields.Content, old); {
+	case i < 0 && value != nil:
+		fields.Content = append(fields.Content, yaml.NewStringRNode(key).YNode(), value)
+	case value != nil:
+		fields.Content[i] = value
+	case i > 0:
+		fields.Content = slices.Delete(fields.Content, i-1, i+1)
+	}
+}

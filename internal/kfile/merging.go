@@ -76,3 +76,20 @@ func picksOneItem(step string) bool {
 	_, err := strconv.Atoi(step)
 	return err == nil || step == "-" || strings.HasSuffix(step, "]")
 }
+
+// FilesOf returns the paths and URLs that a builtin generator reads.
+func FilesOf(generator types.GeneratorArgs) []string {
+	paths := slices.Clone(generator.EnvSources)
+	for _, source := range generator.FileSources {
+		paths = append(paths, WithoutKey(source))
+	}
+	return paths
+}
+
+// WithoutKey returns the path in an item of a generator's files, which may be key=path.
+func WithoutKey(source string) string {
+	if _, path, keyed := strings.Cut(source, "="); keyed {
+		return path
+	}
+	return source
+}

@@ -25,6 +25,8 @@ type Config struct {
 	Visit     *Visit   // that declared it
 	Pos       diag.Pos // of that declaration
 	Overrides []diag.Pos
+	// Redeclarations are those of the Overrides that are a config, or an entry of helmCharts.
+	Redeclarations []Redeclaration
 	// JSONPatches has those of the Overrides that are JSON patches.
 	JSONPatches map[diag.Pos]*layer.Patch
 	// Earlier are the values that it had before each of the Overrides.
@@ -42,6 +44,10 @@ type Config struct {
 	FunctionFiles []Input
 	// IndirectInputs are what a known plugin finds through its Inputs, such as a chart's dependencies.
 	IndirectInputs []Input
+	// Mentions returns the other paths, from Dir, that an unknown plugin could take its config's words for.
+	Mentions func() []string
+	// IsConfined is set if the plugin refuses a path outside Dir.
+	IsConfined bool
 	// DroppedInputs are those of the declaration that an override took away.
 	DroppedInputs []Input
 
@@ -62,6 +68,12 @@ type Config struct {
 	Borrows bool
 	// Apart says why it does not share a run with an earlier copy that its output may meet.
 	Apart *Apart
+}
+
+// Redeclaration is a place at which a layer lists a lower config again.
+type Redeclaration struct {
+	Pos   diag.Pos
+	Layer *layer.Layer
 }
 
 // Declaration is a place that declares a config.
@@ -178,6 +190,8 @@ type Chart struct {
 	// Its ChartHome, and its values files unless they are URLs, are absolute.
 	types.HelmGlobals
 	types.HelmChart
+	// EntryIndex is the place of an entry in its layer's helmCharts.
+	EntryIndex int
 	// Home is the layer whose load restrictions apply to the files in ChartHome.
 	Home files.Root
 	// Declared is what phase one could see of the values of an overridden entry of helmCharts, and

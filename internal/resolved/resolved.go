@@ -7,6 +7,9 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -85,10 +88,26 @@ type Patch struct {
 	HitsConfig bool
 }
 
+// NodeOf returns a copy of one of the documents, without kgen's annotations if those were for a config.
+func (p *Patch) NodeOf(doc files.Document) *yaml.RNode {
+	node := doc.Node.Copy()
+	if !p.HitsConfig {
+		return node
+	}
+	for name := range node.GetAnnotations() {
+		if strings.HasPrefix(name, "kgen/") {
+			_ = errors.Join(node.PipeE(yaml.ClearAnnotation(name)), yaml.ClearEmptyAnnotations(node)) // it is a map
+		}
+	}
+	return node
+}
+
 // Replacement is a replacement, and what it gave to configs.
 type Replacement struct {
 	layer.Replacement
-	Feed *Feed // nil unless it copies from a resource to a config
+	// ForConfigs are those of its targets that select a config.
+	ForConfigs []*kust.Target
+	Feed       *Feed // nil unless it copies from a resource to a config
 }
 
 // Feed is a value that phase one took from a resource before that was built.
@@ -143,6 +162,11 @@ func (v *Visit) AllConfigs() iter.Seq[*Config] {
 			}
 		}
 	}
+}
+
+// EveryConfig returns v's own configs, with the deleted ones.
+func (v *Visit) EveryConfig() []*Config {
+	return slices.Concat(v.Configs[layer.Generator], v.Configs[layer.Transformer], v.Configs[layer.Validator], v.Deleted)
 }
 
 // Above returns the visit that includes or lists v, or nil.

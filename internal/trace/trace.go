@@ -37,8 +37,18 @@ type Build struct {
 	Unmerged []*History
 	// StaleCopies are the replacements whose targets have a value that the source no longer has.
 	StaleCopies []*diag.Error
+	// Departures are the places at which the walk has done what kustomize would not.
+	Departures []Departure
 	// Secrets are those of the whole command.
 	Secrets *secret.Set
+}
+
+// Departure is a place at which a tree relies on kgen.
+type Departure struct {
+	Pos  diag.Pos
+	What string // a clause, such as "this merges two resources"
+	// IsSilent is set if kustomize would build something else, rather than fail.
+	IsSilent bool
 }
 
 // Resource is a finished resource.

@@ -24,7 +24,7 @@ import (
 // FinishEntry settles how an entry of helmCharts is rendered.
 func FinishEntry(c *config.Config, final *resolved.Config) error {
 	declared := declaredBy(c).spec()
-	chart := &resolved.Chart{HelmGlobals: helmGlobals(c.Visit.Layer), HelmChart: declared, Home: c.Visit.Layer.Root}
+	chart := &resolved.Chart{HelmGlobals: helmGlobals(c.Visit.Layer), HelmChart: declared, Home: c.Visit.Layer.Root, EntryIndex: declaredBy(c).index}
 	final.Chart, final.Dir = chart, c.Visit.Layer.Dir
 	if c.Overridden() {
 		if err := checkChartFields(final.Value); err != nil {

@@ -46,6 +46,11 @@ func Config(c *config.Config) (Finished, error) {
 			f.JSONPatches[revision.Pos] = revision.Patch
 		}
 	}
+	for _, revision := range c.History[1:] {
+		if revision.Form == config.Declaration || revision.Form == config.ChartEntry {
+			f.Redeclarations = append(f.Redeclarations, resolved.Redeclaration{Pos: revision.Pos, Layer: revision.Writer})
+		}
+	}
 	var err error
 	switch {
 	case c.Deleted():
@@ -94,6 +99,8 @@ func (f *Finished) place(c *config.Config) error {
 	f.Value = config.ForPlugin(placed.Config)
 	f.Dir = placed.Dir
 	f.Inputs = placed.Inputs
+	f.Mentions = placed.Mentions
+	f.IsConfined = placed.IsConfined
 	f.Function = placed.Function
 	f.FunctionFiles = placed.FunctionFiles
 	kind, _ := paths.KindOf(f.ID)

@@ -18,6 +18,9 @@ type Placed struct {
 	Dir    string
 	Config value.Map // with paths that count from Dir
 	Inputs []resolved.Input
+	// Mentions and IsConfined are as in resolved.Config.
+	Mentions   func() []string
+	IsConfined bool
 	// Function is nil for a builtin or a legacy plugin. FunctionFiles are the files that it names.
 	Function      *runtimeutil.FunctionSpec
 	FunctionFiles []resolved.Input
@@ -43,7 +46,13 @@ func Place(config value.Map, declaring files.Root, movable bool) (Placed, error)
 		problems = append(problems, s.check(id, declaring, working))
 	}
 
-	placed := Placed{Dir: working.Dir}
+	placed := Placed{Dir: working.Dir, IsConfined: finder.kind.confined || finder.inContainer}
+	placed.Mentions = func() (paths []string) {
+		for _, s := range possible {
+			paths = slices.AppendSeq(paths, eachMention(working, s.Text()))
+		}
+		return paths
+	}
 	for _, p := range found {
 		placed.Inputs = append(placed.Inputs, p.Input)
 	}

@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,33 +51,56 @@ func (f Finder) possiblePaths(config value.Map, certain []Path) (found []possibl
 	return found
 }
 
-// mentions returns what text could name in a layer: whole, by one of its words, or as a glob.
+// mentions returns the first thing that text could name in a layer.
 func mentions(l files.Root, text string) (string, bool) {
+	for path := range eachMention(l, text) {
+		return path, true
+	}
+	return "", false
+}
+
+// eachMention yields what text could name in a layer: whole, by one of its words, or as a glob.
+func eachMention(l files.Root, text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, word := range append(wordsOf(text), text) {
+			for _, path := range namedBy(l, word) {
+				if !yield(path) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func wordsOf(text string) []string {
 	words := strings.FieldsFunc(strings.ReplaceAll(text, "file://", " "), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`=,:;"'@<>()`, r)
 	})
 	if prefix := scheme.FindString(text); prefix != "" && !remote.IsURL(text) { // such as secrets+age-import://key.txt?values.yaml
 		words = append(words, strings.Split(text[len(prefix):], "?")...)
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?.") == "" }) // as in a cron schedule, or "jq ."
-	for _, word := range append(words, text) {
-		if word == "" || filepath.IsAbs(word) {
-			continue
-		}
-		if l.Has(word) {
-			return word, true
-		}
-		if strings.ContainsAny(word, "*?[") {
-			dir, pattern := l.Dir, filepath.ToSlash(filepath.Clean(word))
-			for strings.HasPrefix(pattern, "../") {
-				dir, pattern = filepath.Dir(dir), pattern[len("../"):]
-			}
-			if matches, _ := l.Disk.Glob(dir, pattern); len(matches) > 0 {
-				return filepath.Join(dir, matches[0]), true
-			}
-		}
+	return slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, "*?.") == "" }) // as in a cron schedule, or "jq ."
+}
+
+// namedBy returns the paths, from a layer, that a word names as it is or as a glob.
+func namedBy(l files.Root, word string) []string {
+	switch {
+	case word == "" || filepath.IsAbs(word):
+		return nil
+	case l.Has(word):
+		return []string{word}
+	case !strings.ContainsAny(word, "*?["):
+		return nil
 	}
-	return "", false
+	up, pattern := "", filepath.ToSlash(filepath.Clean(word))
+	for strings.HasPrefix(pattern, "../") {
+		up, pattern = up+"../", pattern[len("../"):]
+	}
+	matches, _ := l.Disk.Glob(l.Join(up), pattern)
+	for i, match := range matches {
+		matches[i] = up + match
+	}
+	return matches
 }
 
 // check refuses an overlay's text that could name a file of another layer, which would put

@@ -2,11 +2,9 @@ package assemble
 
 import (
 	"errors"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/resid"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
@@ -155,14 +153,7 @@ func notData(pos diag.Pos, item *resset.Item) error {
 }
 
 func asPatch(p *resolved.Patch, doc files.Document) *resource.Resource {
-	patch := &resource.Resource{RNode: *doc.Node.Copy()}
-	if p.HitsConfig { // kgen's annotations were for the config
-		for name := range patch.GetAnnotations() {
-			if strings.HasPrefix(name, "kgen/") {
-				_ = errors.Join(patch.PipeE(yaml.ClearAnnotation(name)), yaml.ClearEmptyAnnotations(&patch.RNode))
-			}
-		}
-	}
+	patch := &resource.Resource{RNode: *p.NodeOf(doc)}
 	if p.Options.AllowNameChange {
 		patch.AllowNameChange()
 	}
@@ -177,6 +168,7 @@ func (w *walk) mergePatch(step *trace.Step, set *resset.Set, item *resset.Item, 
 	p, r, before := step.Patch, item.Resource, item.RNode
 	switch {
 	case w.joiner.HasMergeKeys(step.Visit, item):
+		w.log.Depart(p.Pos, "this patch merges into a resource by mergeKeys")
 		step.KeyedKinds = append(step.KeyedKinds, item.Current().Kind)
 		err = w.mergeByKeys(step.Visit, set, item, patch, doc.Pos())
 	case p.Field == kfile.Patches && p.Target == nil: // kustomize has these two ways, which differ in details

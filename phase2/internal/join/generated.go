@@ -3,6 +3,7 @@ package join
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -21,6 +22,8 @@ import (
 type Generated struct {
 	By   *generate.Generator
 	Item *resset.Item
+	// hasWaited is set once it has failed to find the resource that it is for.
+	hasWaited bool
 }
 
 func (g Generated) changesAnother() bool {
@@ -32,6 +35,7 @@ func (g Generated) changesAnother() bool {
 func (j *Joiner) Absorb(v *resolved.Visit, set *resset.Set, all []Generated) (waiting []Generated) {
 	for _, g := range all {
 		if !j.absorb(v, set, g) {
+			g.hasWaited = true
 			waiting = append(waiting, g)
 		}
 	}
@@ -77,10 +81,16 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 	case len(matches) > 1:
 		j.log.Problem(by.Visit, chooseOne(by.Errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), matches))
 	case len(matches) == 1:
+		if g.hasWaited || !matches[0].Had(item.Current().Equals) {
+			j.log.Depart(by.Pos, "this finds the resource that it is for where kustomize does not look")
+		}
 		j.log.Problem(by.Visit, j.change(v, set, matches[0], g))
 	case !g.changesAnother() || behavior == types.BehaviorReplace && len(by.Overrides) > 0:
-		if by.Chart == nil && !by.Builtin() {
-			merge.TakeFilePatterns(item.Resource)
+		if g.changesAnother() && !j.log.Incomplete[v.Includer()] {
+			j.log.Depart(by.Pos, "this generates a replacement for a resource that is not there")
+		}
+		if by.Chart == nil && !by.Builtin() && merge.TakeFilePatterns(item.Resource) != nil {
+			j.log.DepartSilently(by.Pos, "this generates a resource with the annotation "+merge.FilesAnnotation)
 		}
 		set.Add(item)
 		set.Changed(item, &trace.Step{Pos: by.Pos, Reads: trace.OwnText}, nil)
@@ -108,6 +118,9 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 	by, item, behavior := g.By, g.Item, g.Item.Behavior()
 	defer diag.Recover(by.Pos, &err)
 	patterns := slices.Concat(by.MergeFiles, merge.TakeFilePatterns(item.Resource))
+	if len(patterns) > 0 {
+		j.log.DepartSilently(by.Pos, "this merges the files inside a resource")
+	}
 	if behavior == types.BehaviorMerge {
 		if err := merge.Files(old.Resource, item.Resource, patterns); err != nil {
 			return fileProblem(err, by.Pos, old, by.FileOfKey)
@@ -120,9 +133,7 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 		err = item.CopyMergeMetaDataFieldsFrom(old.Resource)
 		old.RNode = item.RNode
 	default:
-		if err = j.MergeInto(v, set, old, item.Resource, by.Pos); err == nil && !item.NeedHashSuffix() && !old.IsNilOrEmpty() {
-			err = merge.DropHash(old.Resource)
-		}
+		err = j.mergeOutput(v, set, old, g)
 	}
 	if err != nil {
 		return by.Errorf("cannot %s %s: %s", behavior, item.ID(), j.log.Scrub(err)).
@@ -132,6 +143,37 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 	set.Changed(old, step, item)
 	j.noteOutput(old, by.Config)
 	return nil
+}
+
+// mergeOutput is kgen's own merge, for what a plugin has generated.
+func (j *Joiner) mergeOutput(v *resolved.Visit, set *resset.Set, old *resset.Item, g Generated) error {
+	isTraced := old.History != nil
+	var byKustomize merge.Object
+	if isTraced {
+		byKustomize = mergedByKustomize(old, g.Item)
+	}
+	err := j.MergeInto(v, set, old, g.Item.Resource, g.By.Pos)
+	if err == nil && !g.Item.NeedHashSuffix() && !old.IsNilOrEmpty() {
+		err = merge.DropHash(old.Resource)
+	}
+	if err != nil || !isTraced {
+		return err
+	}
+	if byKgen, _ := merge.Content(old.Resource); !reflect.DeepEqual(byKgen, byKustomize) {
+		j.log.DepartSilently(g.By.Pos, "kustomize would merge what this generates into its "+g.Item.Current().Kind+" differently")
+	}
+	return nil
+}
+
+// mergedByKustomize changes neither resource. It returns nil if kustomize would fail.
+func mergedByKustomize(old, item *resset.Item) (content merge.Object) {
+	var err error
+	defer diag.Recover(item.Pos, &err)
+	merged := resset.NewItem(old.DeepCopy(), old.Pos)
+	if absorbAsKustomize(merged, resset.NewItem(item.DeepCopy(), item.Pos)) == nil {
+		content, _ = merge.Content(merged.Resource)
+	}
+	return content
 }
 
 // absorbAsKustomize is for kustomize's own generators, which keep kustomize's rules.

@@ -111,6 +111,7 @@ func (r *removals) applyThoseOf(side Side) {
 				if changedSince(held, ours) {
 					r.joiner.warnOfConflict(sideName(held), gone, "change and delete %s", held.ID())
 				}
+				r.joiner.log.Depart(gone.Entry.Pos, "this deletes a resource of another side")
 				held.SetYNode(nil)
 				r.set.Changed(held, nil, nil)
 			}

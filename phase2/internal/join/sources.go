@@ -64,6 +64,7 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 		}
 		return j.unite(v, set, matches[0], next, outcome)
 	case removals.forbid(next):
+		j.log.Depart(e.Pos, "this takes over what another side has deleted")
 		set.Deleted = append(set.Deleted, next)
 	case mustExist(e):
 		j.Unmerged = append(j.Unmerged, next.History)
@@ -125,6 +126,7 @@ func outcomeOfRename(v *resolved.Visit, next *resset.Item) kfile.Behavior {
 func (j *Joiner) unite(v *resolved.Visit, set *resset.Set, held, next *resset.Item, outcome kfile.Behavior) (err error) {
 	pos := whereAdded(next)
 	defer diag.Recover(pos, &err)
+	j.log.Depart(pos, "this joins two resources that have one id")
 	patterns := merge.TakeFilePatterns(next.Resource)
 	ours, theirs := j.commonAncestor(held, next)
 	j.runs.meet(j.lineages[held], j.lineages[next], ours, theirs, pos)

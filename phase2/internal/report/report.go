@@ -4,6 +4,8 @@ package report
 import (
 	"errors"
 
+	"kgen/internal/trace"
+
 	"kgen/internal/diag"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -18,6 +20,9 @@ type Log struct {
 	Incomplete map[*resolved.Visit]bool
 	// CopiedSecret is set if a resource of any kind may hold a secret.
 	CopiedSecret bool
+
+	// Departures are the places at which the build has done what kustomize would not.
+	Departures []trace.Departure
 
 	problems []error
 }
@@ -39,6 +44,16 @@ func (l *Log) Err() error { return errors.Join(l.problems...) }
 
 // Warn records a likely mistake.
 func (l *Log) Warn(warning *diag.Error) { l.Warnings = append(l.Warnings, warning) }
+
+// Depart records that the build does something with which kustomize would fail.
+func (l *Log) Depart(pos diag.Pos, what string) {
+	l.Departures = append(l.Departures, trace.Departure{Pos: pos, What: what})
+}
+
+// DepartSilently records that the build does something that kustomize would do otherwise.
+func (l *Log) DepartSilently(pos diag.Pos, what string) {
+	l.Departures = append(l.Departures, trace.Departure{Pos: pos, What: what, IsSilent: true})
+}
 
 // MarkIncomplete notes that v, and so each layer above it, may lack resources.
 func (l *Log) MarkIncomplete(v *resolved.Visit) {

@@ -109,6 +109,9 @@ func isKnownOnlyInTheCluster(fields ...value.Value) bool {
 // Edits reports whether the object changes the directory's kustomization.
 func (s *Source) Edits() bool { return len(s.edits) > 0 }
 
+// IsForFlux reports whether Flux builds it.
+func (s *Source) IsForFlux() bool { return s.deployment.ByFlux }
+
 // IsEmpty reports whether it is a folder with no manifest in it.
 func (s *Source) IsEmpty() bool { return s.deployment.IsFolder && len(s.entries) == 0 }
 

@@ -19,6 +19,8 @@ type File struct {
 	Path    string
 	Content []byte
 	Private bool // it may hold secrets
+	// Executable counts only in a folder.
+	Executable bool
 }
 
 const privateMode = 0o600

@@ -44,7 +44,7 @@ func TestWriteAll(t *testing.T) {
 			t.Chdir(t.TempDir())
 			must(t, os.Mkdir("folder", 0o700))
 			must(t, os.WriteFile("old", []byte("0"), 0o644))
-			err := WriteAll([]File{{"old", []byte("1"), true}, {c.second, []byte("2"), false}}, []string{Resolve(c.input)})
+			err := WriteAll([]File{{Path: "old", Content: []byte("1"), Private: true}, {Path: c.second, Content: []byte("2")}}, []string{Resolve(c.input)})
 			if got := listing(t, "."); got != c.want || (err == nil) != strings.HasSuffix(c.want, "old=1") {
 				t.Errorf("got %q and error %v, want %q", got, err, c.want)
 			}
@@ -57,7 +57,7 @@ func TestStageBeyondTheLimitOnOpenFiles(t *testing.T) {
 	s := newStage()
 	s.namelessLeft = min(s.namelessLeft, 1)
 	for _, name := range []string{"a", "b", "c"} {
-		must(t, s.add(File{name, []byte(name), true}))
+		must(t, s.add(File{Path: name, Content: []byte(name), Private: true}))
 	}
 	sweep(".") // as a concurrent run would
 	for _, staged := range s.files {

@@ -45,7 +45,7 @@ func (c *collector) WriteFile(path string, content []byte) error {
 			WithHint("write the output to one file, or use kgen prepare")
 	}
 	c.names[path] = true
-	c.files = append(c.files, File{path, content, c.private})
+	c.files = append(c.files, File{Path: path, Content: content, Private: c.private})
 	return nil
 }
 

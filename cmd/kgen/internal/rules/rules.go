@@ -25,11 +25,12 @@ var all = []struct {
 	{"chart-namespace", chartNamespaces},
 	{"stale-checksum", staleChecksums},
 	{"unused-patch", unusedPatches},
+	{needsKgen, usesOfKgen},
 	{unreadFile, func(*build) []*diag.Error { return nil }}, // UnreadFile applies it, since it is about no build
 }
 
 // advice are the rules that are off until they are enabled, since a sound tree may break them.
-var advice = []rule{unreadFile}
+var advice = []rule{needsKgen, unreadFile}
 
 // Switches are the names of the rules that were switched off and on. Off wins.
 type Switches struct{ Ignored, Enabled []string }
@@ -76,6 +77,9 @@ func CheckName(name string) error {
 // Check returns the findings of the rules that are on.
 func Check(traced *trace.Build, switches Switches) (findings []error) {
 	b := newBuild(traced)
+	if traced.Root.Layer.Deployment.ByFlux {
+		switches.Enabled = append(slices.Clone(switches.Enabled), string(needsKgen))
+	}
 	for _, r := range all {
 		if !switches.isOn(r.name) {
 			continue

@@ -28,7 +28,7 @@ func (r *Revision) ReuseChart(ctx context.Context, wanted Chart, current []Chart
 		return
 	}
 	// A chart that git tracks now is the repository's own, and may have been edited.
-	if tracked, err := git(ctx, r.Top, nil, "--literal-pathspecs", "ls-files", "--", source); err != nil || tracked != "" {
+	if tracks(ctx, r.Top, source) {
 		return
 	}
 	if os.CopyFS(wanted.Dir, os.DirFS(source)) != nil {

@@ -261,3 +261,9 @@ func (w *Workspace) Load(ctx context.Context, reader *overlay.Reader, target str
 	}
 	return reader.LoadContext(ctx, target)
 }
+
+// IsDeployedByFlux reports whether a target is one that Flux builds.
+func (w *Workspace) IsDeployedByFlux(ctx context.Context, target string) bool {
+	t := w.find(ctx, target)
+	return t != nil && t.source != nil && t.source.IsForFlux()
+}

@@ -80,7 +80,7 @@ func (r *Revision) mayChangeTargets(path string) bool {
 	exported, _ := rebase(path, r.Top, r.Dir)
 	name := filepath.Base(path)
 	switch {
-	case name == SettingsFile, name == files.PreparedMarker, !isPlainFile(path), exists(exported) && !isPlainFile(exported):
+	case name == SettingsFile, files.IsMarker(path), !isPlainFile(path), exists(exported) && !isPlainFile(exported):
 		return true
 	case !files.IsKustomizationName(path):
 		return false

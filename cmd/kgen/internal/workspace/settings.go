@@ -40,7 +40,7 @@ type RuleSetting struct {
 
 // LoadSettings reads the nearest settings in dir or above it, up to the top of a git work tree.
 func LoadSettings(disk *files.Disk, dir string) (*Settings, error) {
-	return findSettings(disk, output.Resolve(dir), func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
+	return findSettings(disk, output.Resolve(dir), isTopOfWorkTree)
 }
 
 func findSettings(disk *files.Disk, dir string, isTop func(string) bool) (*Settings, error) {

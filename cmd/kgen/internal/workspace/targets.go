@@ -84,6 +84,10 @@ func (w *Workspace) Home() string {
 	return home
 }
 
+func (w *Workspace) isInKgensOutput(path string) bool {
+	return w.Disk.IsKgensOutput(path) || slices.ContainsFunc(parents(path), w.Disk.IsKgensOutput)
+}
+
 func (w *Workspace) isNeverAdded(dir string) bool {
 	return len(w.NeverAdded) > 0 && w.NeverAdded[w.Disk.KustomizationIn(dir)]
 }
@@ -136,7 +140,7 @@ func (w *Workspace) expand(pattern Pattern) (targets []string, err error) {
 				return nil, err
 			}
 			targets = append(targets, below...)
-		case w.canBeTarget(dir):
+		case w.canBeTarget(dir) && !w.isInKgensOutput(dir):
 			targets = append(targets, dir)
 		}
 	}
@@ -162,7 +166,7 @@ func (w *Workspace) others(dir string, targets []string, change *Change) (found 
 		if isTarget[other] || !w.Disk.HasKustomization(path) {
 			return nil
 		}
-		if !w.isExcluded(path) && !w.Disk.IsKgensOutput(path) && !w.isNeverAdded(path) {
+		if !w.isExcluded(path) && !w.isInKgensOutput(path) && !w.isNeverAdded(path) {
 			found = append(found, other)
 		}
 		return nil
@@ -172,10 +176,7 @@ func (w *Workspace) others(dir string, targets []string, change *Change) (found 
 
 // canBeTarget is true of a broken kustomization too, so that building it reports the mistake.
 func (w *Workspace) canBeTarget(dir string) bool {
-	switch {
-	case w.Disk.IsKgensOutput(dir):
-		return false
-	case w.Disk.HasKustomization(dir):
+	if w.Disk.HasKustomization(dir) {
 		return !w.IsComponent(dir)
 	}
 	return w.isFolderOfManifests(dir)

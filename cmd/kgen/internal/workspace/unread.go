@@ -45,7 +45,7 @@ func (w *Workspace) lookedAt(ctx context.Context, targets []string) (paths [][]s
 }
 
 func (w *Workspace) isInScope(path string, dirs []string) bool {
-	if w.isExcluded(path) || w.isExcluded(filepath.Dir(path)) || slices.ContainsFunc(parents(path), w.Disk.IsKgensOutput) {
+	if w.isExcluded(path) || w.isExcluded(filepath.Dir(path)) || w.isInKgensOutput(path) {
 		return false
 	}
 	if w.Settings.follows() && files.Within(path, w.Settings.Top) {

@@ -1,0 +1,47 @@
+package reliance
+
+import (
+	"slices"
+
+	"kgen/internal/kust"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/internal/trace"
+)
+
+// Aims tells whether a patch or a replacement is for configs alone, so that phase one uses it up.
+type Aims struct {
+	ofConfigsAlone map[string]bool // by kind
+}
+
+// AimsIn takes the trace of a keyless build.
+func AimsIn(build *trace.Build) Aims {
+	kinds := map[string]bool{kust.HelmGenerator: true}
+	for v := range build.Root.All() {
+		for _, c := range v.EveryConfig() {
+			for _, id := range c.IDs {
+				// What did not run may make resources of a Kubernetes kind, but hardly of its own config's.
+				kinds[id.Kind] = !build.Incomplete[build.Root] || !schema.IsKubernetesKind(id.APIVersion, id.Kind)
+			}
+		}
+	}
+	for _, r := range slices.Concat(build.Resources, build.Local, build.Deleted) {
+		for _, id := range r.IDs {
+			delete(kinds, id.Kind)
+		}
+	}
+	return Aims{kinds}
+}
+
+// IsForConfigsAlone reports whether only configs are of a kind.
+func (a Aims) IsForConfigsAlone(kind string) bool { return a.ofConfigsAlone[kind] }
+
+// IsUsedUp reports whether nothing is left of a patch for resources.
+func (a Aims) IsUsedUp(p resolved.Patch) bool {
+	return p.Target != nil && a.IsForConfigsAlone(p.Target.Kind)
+}
+
+// TargetsLeft returns those of a replacement that may select a resource.
+func (a Aims) TargetsLeft(r resolved.Replacement) []*kust.Target {
+	return slices.DeleteFunc(slices.Clone(r.Targets), func(target *kust.Target) bool { return a.IsForConfigsAlone(target.Select.Kind) })
+}

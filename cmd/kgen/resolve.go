@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kgen/cmd/kgen/internal/output"
+	"kgen/cmd/kgen/internal/plain"
+	"kgen/cmd/kgen/internal/rules"
+	"kgen/cmd/kgen/internal/workspace"
+	"kgen/internal/diag"
+	"kgen/internal/resolved"
+	"kgen/overlay"
+	"kgen/phase2"
+)
+
+func resolveCommand(c *console) *cli.Command {
+	return &cli.Command{
+		Name:      "resolve",
+		Usage:     "Write a tree with its overrides settled, for plain kustomize to build",
+		ArgsUsage: "DIR -o OUT",
+		Description: `It runs no generator and needs no key. SOPS files stay encrypted, so OUT can be committed.
+
+Examples:
+  kgen resolve overlays/prod -o resolved/prod && kustomize build --enable-alpha-plugins resolved/prod
+  kgen resolve overlays/prod -o resolved/prod --check`,
+		Flags: buildFlags(
+			outputFlag("the `FOLDER` to write"),
+			depfileFlag(),
+			&cli.BoolFlag{Name: "check", DisableDefaultText: true, Usage: "write nothing, and fail if OUT is out of date"},
+		),
+		// The keyless build shows what the tree does to resources.
+		Action: withSession(c, func(_ *overlay.Options, o *phase2.Options) {
+			*o = phase2.Options{Keyless: true, Trace: true, Strict: o.Strict}
+		}, runResolve),
+	}
+}
+
+func runResolve(s *session, cmd *cli.Context) error {
+	target, err := oneDirectory(arguments(cmd))
+	if err != nil {
+		return err
+	}
+	out := cmd.String("output")
+	if out == "" {
+		return usageErrorf("resolve needs a folder: pass -o OUT")
+	}
+	destination, err := newFolderDestination(out, cmd.String("depfile"))
+	if err != nil {
+		return err
+	}
+	folder, inputs, err := s.resolve(target, out)
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("check") {
+		return checkUpToDate(folder, target, out)
+	}
+	return destination.write(output.ResolvedFolder, folder.Files, inputs)
+}
+
+func (s *session) resolve(target, out string) (folder *plain.Folder, inputs []string, err error) {
+	if err := s.prepareForNames(target); err != nil {
+		return nil, nil, err
+	}
+	b, err := s.buildQuietly(target)
+	isAboutWhatDidNotRun := func(warning error) bool {
+		return errors.Is(warning, resolved.ErrLeftOut) || errors.Is(warning, resolved.ErrMayBeLeftOut)
+	}
+	s.console.printWarnings(slices.DeleteFunc(b.Warnings, isAboutWhatDidNotRun))
+	if err := cmp.Or(errors.Join(err, rules.Unencrypted(b.plan.Root)), s.misfits.err()); err != nil {
+		return nil, nil, err
+	}
+	if err := output.CheckReplaceable(out, b.plan.Inputs); err != nil {
+		return nil, nil, err
+	}
+	git, err := workspace.TrackingAround(s.ctx, b.plan.Root.Layer.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	repository := plain.Repository{Top: git.Top, Ignores: git.Ignores, Tracks: func(path string) bool { return git.Tracks(s.ctx, path) }}
+	if folder, err = plain.Write(b.Trace, b.plan.Inputs, repository, output.Resolve(out)); err != nil {
+		return nil, nil, err
+	}
+	return folder, slices.Concat(b.plan.Inputs, folder.Sources), nil
+}
+
+// checkUpToDate passes over a depfile, and the charts that kustomize has pulled into the folder.
+func checkUpToDate(folder *plain.Folder, target, out string) error {
+	outdated := output.ResolvedFolder.Outdated(out, folder.Files, func(path string) bool {
+		isPulled := slices.ContainsFunc(folder.PullDirs, func(dir string) bool { return strings.HasPrefix(path, filepath.ToSlash(filepath.Dir(dir))+"/") })
+		return isPulled || filepath.Dir(path) == "." && filepath.Ext(path) == ".d"
+	})
+	if len(outdated) == 0 {
+		return nil
+	}
+	const mostNamed = 10
+	problem := diag.Errorf(diag.Pos{}, "%s is out of date", out).WithHint("run `kgen resolve %s -o %s`, with the same flags", target, out)
+	for _, path := range outdated[:min(len(outdated), mostNamed)] {
+		problem = problem.WithNote("%s differs", filepath.Join(out, path))
+	}
+	return problem
+}
