@@ -55,19 +55,23 @@ func runApp(ctx context.Context, c *console, args []string) (err error) {
 	if len(args) > 2 && args[1] == "help" && app.Command(args[2]) == nil {
 		return unknownCommand(app, args[2])
 	}
-	if len(args) > 1 {
-		if command := app.Command(args[1]); command != nil && !command.SkipFlagParsing {
-			own := args[2:]
-			if command.Name == "check" && inPreCommit() {
-				own = protectFileNames(own)
-			}
-			args = slices.Concat(args[:2], flagsFirst(command, own))
+	if command, own := findCommand(app, args[1:]); command != nil && !command.SkipFlagParsing {
+		if command.Name == "check" && inPreCommit() {
+			own = protectFileNames(own)
 		}
+		args = append([]string{args[0], command.Name}, flagsFirst(command, own)...)
 	}
 	return app.RunContext(ctx, args)
 }
 
+// onlyKustomizeHas are the commands of kustomize, with their aliases, that kgen lacks.
+var onlyKustomizeHas = []string{"create", "init", "localize", "cfg", "fn", "openapi"}
+
 func unknownCommand(app *cli.App, name string) error {
+	if slices.Contains(onlyKustomizeHas, name) {
+		return exitError{exitUsage, diag.Errorf(diag.Pos{}, "kgen lacks kustomize's command %q", name).
+			WithHint("use the kustomize program for it; of its commands kgen has build, edit, version and completion")}
+	}
 	var names []string
 	for _, command := range app.Commands {
 		names = append(names, command.Name)
@@ -95,79 +99,4 @@ func dashed(flag string) string {
 		return "-" + flag
 	}
 	return "--" + flag
-}
-
-// flagsFirst lets flags stand after arguments, as in kustomize: urfave/cli stops at the first
-// argument. It also spells each flag by its long name, since urfave/cli refuses a mix of the two.
-func flagsFirst(command *cli.Command, args []string) []string {
-	var flags, rest []string
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		if arg == "--" {
-			rest = append(rest, args[i:]...)
-			break
-		}
-		if len(arg) < 2 || arg[0] != '-' {
-			rest = append(rest, arg)
-			continue
-		}
-		name, value, joined := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
-		flag := findFlag(command, name)
-		if short := findFlag(command, arg[1:2]); flag == nil && short != nil { // -oFILE
-			flag, value, joined = short, arg[2:], true
-		}
-		switch {
-		case name == "h" || name == "help":
-			return []string{"--help"}
-		case flag == nil:
-			return []string{arg}
-		case joined:
-		case !flag.(cli.DocGenerationFlag).TakesValue():
-			value = "true"
-		case i+1 == len(args):
-			return []string{arg}
-		default:
-			i++
-			value = args[i]
-		}
-		flags = append(flags, "--"+flag.Names()[0]+"="+value)
-	}
-	return slices.Concat(flags, []string{"--"}, rest)
-}
-
-func findFlag(command *cli.Command, name string) cli.Flag {
-	for _, flag := range command.Flags {
-		if slices.Contains(flag.Names(), name) {
-			return flag
-		}
-	}
-	return nil
-}
-
-// arguments returns a command's arguments, without the -- that may stand among them.
-func arguments(cmd *cli.Context) []string {
-	args := cmd.Args().Slice()
-	if i := slices.Index(args, "--"); i >= 0 {
-		return slices.Delete(args, i, i+1)
-	}
-	return args
-}
-
-// argumentsOr is arguments for a command that has a default.
-func argumentsOr(cmd *cli.Context, fallback string) []string {
-	if args := arguments(cmd); len(args) > 0 {
-		return args
-	}
-	return []string{fallback}
-}
-
-// oneDirectory returns a command's only argument, or ".".
-func oneDirectory(args []string) (string, error) {
-	switch len(args) {
-	case 0:
-		return ".", nil
-	case 1:
-		return args[0], nil
-	}
-	return "", usageErrorf("name one directory, not %d", len(args))
 }
