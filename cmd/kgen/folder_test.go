@@ -14,8 +14,9 @@ import (
 
 // testFolder is a temporary folder in which a property test runs programs.
 type testFolder struct {
-	t   *rapid.T
-	dir string
+	t          *rapid.T
+	dir        string
+	pluginHome string
 }
 
 // newTestFolder is removed when the random case ends.
@@ -25,7 +26,7 @@ func newTestFolder(t *rapid.T, files map[string]string) testFolder {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	folder := testFolder{t, dir}
+	folder := testFolder{t: t, dir: dir, pluginHome: filepath.Join(repo, "testdata", "plugins")}
 	folder.write(files)
 	return folder
 }
@@ -49,7 +50,7 @@ func (f testFolder) run(stdin string, program string, args ...string) programRun
 	command := exec.Command(program, args...)
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = f.dir, strings.NewReader(stdin), &stdout, &stderr
 	command.Env = append(os.Environ(), "WORK="+f.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GORACE=atexit_sleep_ms=0",
-		"KUSTOMIZE_PLUGIN_HOME="+filepath.Join(repo, "testdata", "plugins"))
+		"KUSTOMIZE_PLUGIN_HOME="+f.pluginHome)
 	err := command.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
 		f.t.Fatal(err)

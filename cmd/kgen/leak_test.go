@@ -25,7 +25,7 @@ const marker = "zq7marker"
 func TestSecretsStayPut(t *testing.T) {
 	setDefaultFlag(t, "rapid.checks", "40")
 	parent := t.TempDir()
-	encrypted := encryptForLeakTest(t, parent)
+	encrypted := encryptWithNewKey(t, parent, toEncrypt)
 	seeded.Check(t, func(t *rapid.T) {
 		tree := drawSecretTree(t, encrypted)
 		dir, err := os.MkdirTemp(parent, "")
@@ -77,8 +77,8 @@ func TestHoldsMarker(t *testing.T) {
 	}
 }
 
-// encryptForLeakTest returns the SOPS files that the trees may have, by name.
-func encryptForLeakTest(t *testing.T, dir string) map[string]string {
+// encryptWithNewKey returns each file as SOPS encrypts it, and leaves the key in dir as key.txt.
+func encryptWithNewKey(t *testing.T, dir string, files map[string]string) map[string]string {
 	run := func(program string, args ...string) string {
 		command := exec.Command(program, args...)
 		command.Dir = dir
@@ -91,7 +91,7 @@ func encryptForLeakTest(t *testing.T, dir string) map[string]string {
 	run("age-keygen", "-o", "key.txt")
 	recipient := strings.TrimSpace(run("age-keygen", "-y", "key.txt"))
 	encrypted := map[string]string{}
-	for name, text := range toEncrypt {
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(withMarkers(text)), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -107,7 +107,7 @@ func (tree *secretTree) commands(t *rapid.T) (commands [][]string) {
 		add("plan", "--format", format, "top")
 	}
 	for _, format := range []string{"text", "json", "github"} {
-		add("check", "--format", format, "top")
+		add("check", "--format", format, "--enable", "needs-kgen", "top")
 	}
 	for _, format := range []string{"text", "json"} {
 		add("list", "--format", format, "top")
@@ -116,5 +116,6 @@ func (tree *secretTree) commands(t *rapid.T) (commands [][]string) {
 	add("diff", "--format", "text", mode, "empty", "top")
 	add("diff", "--format", "markdown", mode, "top", "base")
 	add("build", "--enable-exec", "top")
+	add("resolve", "top", "-o", "out")
 	return commands
 }

@@ -80,7 +80,7 @@ func (w *writer) isInPulledChart(path string) bool {
 }
 
 // placeChart copies a chart that is not pulled. A layer has one chartHome, so spec finds an overlay's
-// own copy of a chart by a path in its name.
+// own copy of a chart by another folder's name. Helm takes the chart's real name from its Chart.yaml.
 func (c *layerCopy) placeChart(config *resolved.Config, home string, spec *types.HelmChart) {
 	chart := config.Chart
 	inHome := filepath.Join(home, relative(chart.ChartHome, chart.Dir()))
@@ -93,9 +93,9 @@ func (c *layerCopy) placeChart(config *resolved.Config, home string, spec *types
 	case chart.ChartHome == c.Layer.Join(home):
 		c.copyAs(config.Pos, chart.Dir(), inHome)
 	default:
-		copied := filepath.Join(folderFrom(chart.Home), filepath.Base(chart.Dir()))
-		c.copyAs(config.Pos, chart.Dir(), copied)
-		spec.Name, spec.Repo, spec.Version = relative(filepath.Join(c.home, home), filepath.Join(c.home, copied)), "", ""
+		spec.Name = filepath.Base(chart.Dir()) + "-" + folderFrom(chart.Home)
+		spec.Repo, spec.Version = "", ""
+		c.copyAs(config.Pos, chart.Dir(), filepath.Join(home, spec.Name))
 	}
 }
 
