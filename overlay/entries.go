@@ -8,6 +8,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/remote"
@@ -126,7 +127,7 @@ func (l *reading) locateLayer(path string) (string, error) {
 		return "", diag.Errorf(diag.Pos{}, "%s is not a directory", l.Name(path)).WithHint("correct the path")
 	}
 	dir, _, err := l.Disk.Resolve(l.Join(path))
-	if clone := l.Disk.CloneOf(l.Dir); clone != nil && !files.Within(dir, clone.Dir) {
+	if clone := l.Disk.CloneOf(l.Dir); clone != nil && !fspath.Within(dir, clone.Dir) {
 		return "", diag.Errorf(diag.Pos{}, "security: the base %q lies outside the remote repository", path).WithHint("name it by its own URL")
 	}
 	return dir, err

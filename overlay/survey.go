@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 const (
@@ -48,7 +48,7 @@ func (s *survey) refuse(problem *diag.Error) size {
 
 func (s *survey) visit(l *reading, entry diag.Pos) size {
 	for _, outer := range s.stack {
-		if files.Within(outer.Dir, l.Dir) {
+		if fspath.Within(outer.Dir, l.Dir) {
 			return s.refuse(diag.Errorf(entry, "cycle: %s cannot be included from %s, which it includes or contains", l.Name("."), s.stack[len(s.stack)-1].Name(".")).
 				WithHint("move what both need into a base beside them"))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/parallel"
 )
 
@@ -61,7 +62,7 @@ func (r *Reader) findLayers(top string) ([]*reading, error) {
 		return nil
 	})
 	for _, output := range outputs {
-		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return files.Within(dir, output) })
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return fspath.Within(dir, output) })
 	}
 	slices.Sort(dirs)
 	dirs = slices.Compact(dirs)

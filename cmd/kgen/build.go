@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 
 	"kgen/cmd/kgen/internal/output"
 	"kgen/cmd/kgen/internal/workspace"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 )
 
@@ -55,7 +54,7 @@ func (s *session) buildOne(target, out string) error {
 	if err != nil {
 		return err
 	}
-	if isDir(out) || strings.HasSuffix(out, "/") {
+	if fspath.IsDir(out) || strings.HasSuffix(out, "/") {
 		files, err := output.Split(result.Resources, out, result.Sensitive)
 		if err != nil {
 			return err
@@ -66,11 +65,6 @@ func (s *session) buildOne(target, out string) error {
 		return output.WriteAll([]output.File{{Path: out, Content: result.manifests, Private: result.Sensitive}}, result.Inputs)
 	}
 	return s.console.printManifests(result.manifests)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // buildMany writes nothing unless every target builds.
@@ -103,19 +97,19 @@ func (s *session) buildMany(targets []string, out string) error {
 
 // outputName is <dir>.yaml, made to stay inside the output folder.
 func outputName(target string) string {
-	cwd := output.Resolve(".")
-	if dir, deployer := workspace.SplitTarget(target); deployer != "" && isDir(dir) {
+	cwd := fspath.Resolve(".")
+	if dir, deployer := workspace.SplitTarget(target); deployer != "" && fspath.IsDir(dir) {
 		return strings.TrimSuffix(outputName(dir), ".yaml") + strings.NewReplacer("/", "_", ":", "_").Replace(deployer) + ".yaml"
 	}
-	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && files.Within(output.Resolve(abs), cwd) {
-		target, _ = filepath.Rel(cwd, output.Resolve(abs))
+	if abs, _ := filepath.Abs(target); filepath.IsAbs(target) && fspath.Within(fspath.Resolve(abs), cwd) {
+		target = fspath.Relative(cwd, fspath.Resolve(abs))
 	}
 	parts := strings.FieldsFunc(filepath.ToSlash(filepath.Clean(target)), func(r rune) bool { return strings.ContainsRune("/:?", r) })
 	parts = slices.DeleteFunc(parts, func(part string) bool {
 		return part == "." || part == ".." || strings.Contains(part, "@") && remote.IsRepo(target)
 	})
 	if len(parts) == 0 {
-		return filepath.Base(output.Resolve(target)) + ".yaml"
+		return filepath.Base(fspath.Resolve(target)) + ".yaml"
 	}
 	return filepath.Join(parts...) + ".yaml"
 }

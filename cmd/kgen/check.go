@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/overlay"
 	"kgen/phase2"
@@ -89,7 +89,7 @@ func (c *checker) checkCommit(asked checkArguments) error {
 		return err
 	}
 	defer view.Close()
-	isNeverAdded := func(path string) bool { return view.NeverAdded[output.Resolve(path)] }
+	isNeverAdded := func(path string) bool { return view.NeverAdded[fspath.Resolve(path)] }
 	if len(asked.files) > 0 && view.Differs() || slices.ContainsFunc(asked.files, isNeverAdded) {
 		if err := c.checkAll(checkArguments{files: asked.files, isForSome: true}); err != nil {
 			return err

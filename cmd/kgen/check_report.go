@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 )
 
@@ -139,8 +138,8 @@ func githubAnnotation(level string, found *diag.Error) string {
 		return fmt.Sprintf("::%s::%s", level, githubMessage.Replace(found.Message+found.Detail()))
 	}
 	// GitHub counts from the top of the repository, wherever the step runs.
-	if top := os.Getenv("GITHUB_WORKSPACE"); top != "" && files.Within(output.Resolve(file), output.Resolve(top)) {
-		file, _ = filepath.Rel(output.Resolve(top), output.Resolve(file))
+	if top := os.Getenv("GITHUB_WORKSPACE"); top != "" && fspath.Within(fspath.Resolve(file), fspath.Resolve(top)) {
+		file = fspath.Relative(fspath.Resolve(top), fspath.Resolve(file))
 	}
 	return fmt.Sprintf("::%s file=%s,line=%d::%s", level, githubProperty.Replace(filepath.ToSlash(file)),
 		max(found.Pos.Line, 1), githubMessage.Replace(found.Message+found.Detail()))

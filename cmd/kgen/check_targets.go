@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/cmd/kgen/internal/workspace"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 )
 
@@ -84,10 +84,10 @@ func namesTarget(arg string) bool {
 func (s *session) warnOfMistypedPaths(unread, fromGit []string) {
 	knownToGit := map[string]bool{}
 	for _, path := range fromGit {
-		knownToGit[output.Resolve(path)] = true
+		knownToGit[fspath.Resolve(path)] = true
 	}
 	for _, path := range unread {
-		if _, err := os.Lstat(path); err != nil && !knownToGit[output.Resolve(path)] {
+		if _, err := os.Lstat(path); err != nil && !knownToGit[fspath.Resolve(path)] {
 			s.warnOfChoice(fmt.Errorf("%s does not exist, and no target reads it", path))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 func depfileFlag() cli.Flag {
@@ -26,14 +26,14 @@ type folderDestination struct {
 // newFolderDestination finds the mistakes in the call before anything is built. depfile may be empty.
 func newFolderDestination(dir, depfile string) (folderDestination, error) {
 	d := folderDestination{dir: dir, depfile: depfile, started: time.Now()}
-	if d.holdsDepfile() && (filepath.Dir(output.Resolve(depfile)) != output.Resolve(dir) || filepath.Ext(depfile) != ".d") {
+	if d.holdsDepfile() && (filepath.Dir(fspath.Resolve(depfile)) != fspath.Resolve(dir) || filepath.Ext(depfile) != ".d") {
 		return d, usageErrorf("a depfile inside %s must lie directly in it, and end in .d", dir)
 	}
 	return d, output.CheckReplaceable(dir, nil)
 }
 
 func (d folderDestination) holdsDepfile() bool {
-	return d.depfile != "" && files.Within(output.Resolve(d.depfile), output.Resolve(d.dir))
+	return d.depfile != "" && fspath.Within(fspath.Resolve(d.depfile), fspath.Resolve(d.dir))
 }
 
 func (d folderDestination) write(kind output.FolderKind, contents []output.File, inputs []string) error {

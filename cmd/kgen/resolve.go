@@ -14,6 +14,7 @@ import (
 	"kgen/cmd/kgen/internal/rules"
 	"kgen/cmd/kgen/internal/workspace"
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/overlay"
 	"kgen/phase2"
@@ -84,7 +85,7 @@ func (s *session) resolve(target, out string) (folder *plain.Folder, inputs []st
 		return nil, nil, err
 	}
 	repository := plain.Repository{Top: git.Top, Ignores: git.Ignores, Tracks: func(path string) bool { return git.Tracks(s.ctx, path) }}
-	if folder, err = plain.Write(b.Trace, b.plan.Inputs, repository, output.Resolve(out)); err != nil {
+	if folder, err = plain.Write(b.Trace, b.plan.Inputs, repository, fspath.Resolve(out)); err != nil {
 		return nil, nil, err
 	}
 	return folder, slices.Concat(b.plan.Inputs, folder.Sources), nil

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 	"kgen/internal/secret"
 )
@@ -185,10 +186,7 @@ func (d *Disk) Name(path string) string {
 	if clone := d.CloneOf(path); clone != nil {
 		return clone.Repo + "/" + filepath.ToSlash(strings.TrimPrefix(path, clone.Dir))
 	}
-	if rel, err := filepath.Rel(d.cwd, path); err == nil && strings.Count(rel, "..") <= 3 {
-		return rel
-	}
-	return path
+	return fspath.Short(d.cwd, path)
 }
 
 // withoutYAML cuts off a patch that was written in a path's place, since it may hold a secret.
@@ -204,11 +202,4 @@ func (d *Disk) withoutYAML(path string) string {
 		return path[:len(existing)+start[0]] + "..."
 	}
 	return path
-}
-
-// Within reports whether path is dir or lies below it. Both must be clean.
-func Within(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
-	return ok && (rest == "" || strings.HasPrefix(rest, separator))
 }

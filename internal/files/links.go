@@ -3,6 +3,8 @@ package files
 import (
 	"io/fs"
 	"path/filepath"
+
+	"kgen/internal/fspath"
 )
 
 // LinkedFrom returns the places outside dir that the symlinks in it lead to, and those in them.
@@ -19,7 +21,7 @@ func (d *Disk) LinkedFrom(dir string) (places []string) {
 				return nil
 			}
 			target := d.linkTarget(path)
-			if !seen[target] && !Within(target, top) {
+			if !seen[target] && !fspath.Within(target, top) {
 				seen[target] = true
 				places = append(places, target)
 				search(target)

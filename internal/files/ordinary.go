@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 
+	"kgen/internal/yamlnode"
+
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -21,7 +23,7 @@ func parseOrdinary(content []byte) *yaml.RNode {
 		return nil
 	}
 	node := yaml.NewRNode(&doc)
-	metadata, _ := Child(&doc, "metadata")
+	metadata, _ := yamlnode.Field(&doc, "metadata")
 	if metadata == nil || metadata.Kind != yaml.MappingNode {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 	"kgen/internal/secret"
 )
@@ -71,7 +72,7 @@ func (r Root) Inputs(path string) []string {
 // Locate resolves a file's path, if kustomize would let this kustomization load it.
 func (r Root) Locate(path string) (string, error) {
 	resolved, err := r.Disk.regularFile(r.Join(path))
-	if err != nil || Within(resolved, r.Dir) {
+	if err != nil || fspath.Within(resolved, r.Dir) {
 		return resolved, err
 	}
 	outside := diag.Errorf(diag.Pos{}, "security: file %s is not in or below %s", r.Disk.Name(resolved), r.Disk.Name(r.Dir))

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kgen/internal/fspath"
 )
 
 // Mount has the Disk read from fsys, as if that lay in dir and nothing else existed. Only clones of
@@ -29,10 +31,10 @@ func ask[T any](d *Disk, path string, onDisk func(string) (T, error), mounted fu
 	switch {
 	case d.mounted == nil, d.CloneOf(path) != nil:
 		return onDisk(path)
-	case Within(path, d.mountDir):
-		name, _ := filepath.Rel(d.mountDir, path)
+	case fspath.Within(path, d.mountDir):
+		name := fspath.Relative(d.mountDir, path)
 		return mounted(d.mounted, filepath.ToSlash(name))
-	case Within(d.mountDir, path):
+	case fspath.Within(d.mountDir, path):
 		return onDisk(path)
 	}
 	var nothing T
@@ -116,7 +118,7 @@ func (d *Disk) walkLinked(path string, around []string, visit func(string)) {
 	case !info.IsDir():
 		visit(path)
 	case filepath.Base(path) == ".git":
-	case slices.ContainsFunc(around, func(outer string) bool { return Within(outer, resolved) }):
+	case slices.ContainsFunc(around, func(outer string) bool { return fspath.Within(outer, resolved) }):
 	default:
 		entries, _ := d.ReadDir(resolved)
 		for _, entry := range entries {

@@ -16,6 +16,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/schema"
+	"kgen/internal/yamlnode"
 )
 
 // The fields that hold patches, in the order in which kustomize applies them.
@@ -145,7 +146,7 @@ func (f *File) Node(path ...any) (*yaml.Node, diag.Pos) {
 	node, pos := f.root, diag.Pos{File: f.name, Line: 1}
 	for _, step := range path {
 		var line int
-		if node, line = files.Child(node, step); node == nil {
+		if node, line = yamlnode.Field(node, step); node == nil {
 			break
 		}
 		pos.Line = line
@@ -255,8 +256,8 @@ func (f *File) readPatches(field string, written []patch, plain *[]types.Patch) 
 func (f *File) warnOfDuplicates(node *yaml.Node, top bool) {
 	if node.Kind == yaml.MappingNode {
 		first := map[string]int{}
-		for i := 0; i < len(node.Content); i += 2 {
-			key, name := node.Content[i], node.Content[i].Value
+		for key := range yamlnode.Pairs(node) {
+			name := key.Value
 			if top {
 				name = strings.ToLower(name)
 			}

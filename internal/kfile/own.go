@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/yamlnode"
 )
 
 // ownFields are the paths of the fields that kgen adds to a kustomization. * is each item of a list.
@@ -57,16 +57,16 @@ func (f *File) removeAt(node *yaml.Node, path []string, removed *[]OwnField) {
 		}
 		return
 	}
-	child, line := files.Child(node, path[0])
+	child, line := yamlnode.Field(node, path[0])
 	switch {
 	case child == nil:
 	case len(path) == 1:
 		*removed = append(*removed, OwnField{path[0], diag.Pos{File: f.name, Line: line}})
-		files.SetChild(node, path[0], nil)
+		yamlnode.SetField(node, path[0], nil)
 	default:
 		f.removeAt(child, path[1:], removed)
 		if path[0] == "options" && len(child.Content) == 0 {
-			files.SetChild(node, path[0], nil)
+			yamlnode.SetField(node, path[0], nil)
 		}
 	}
 }

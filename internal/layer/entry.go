@@ -10,6 +10,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/parallel"
+	"kgen/internal/yamlnode"
 )
 
 // Entry is an item of resources, sources, components or a list of configs. One that could not be
@@ -64,8 +65,8 @@ func (e Entry) Documents() ([]files.Document, error) {
 
 // checkMetadata finds a shape that parses, and later makes kustomize panic.
 func checkMetadata(doc files.Document) error {
-	metadata, _ := files.Child(doc.Node.YNode(), "metadata")
-	if node, line := files.Child(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
+	metadata, _ := yamlnode.Field(doc.Node.YNode(), "metadata")
+	if node, line := yamlnode.Field(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
 		return diag.Errorf(doc.Text.At(line), "metadata.annotations must be a map, not a list").WithHint("write each as `key: value`, with no dash")
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // Patch is an entry of a patch field, with its content parsed.
@@ -104,7 +105,7 @@ func (p *Patch) BadSelector(err error) error {
 // OpNode returns the YAML of an operation, or nil, and its position.
 func (p *Patch) OpNode(index int) (*yaml.Node, diag.Pos) {
 	p.parseLines.Do(func() { _ = yaml.Unmarshal(p.Text.Bytes, &p.lines) }) // some JSON is not YAML; then only the line is lost
-	node, line := files.Child(&p.lines, index)
+	node, line := yamlnode.Field(&p.lines, index)
 	return node, p.Text.At(line)
 }
 
@@ -119,7 +120,7 @@ func (p *Patch) OpsAsSpelt() []jsonptr.Op {
 				continue
 			}
 			opNode, _ := p.OpNode(i)
-			valueNode, _ := files.Child(opNode, "value")
+			valueNode, _ := yamlnode.Field(opNode, "value")
 			p.asSpelt[i].Value, _ = json.Marshal(withNumbersOf(valueNode, decoded)) // it was JSON before
 		}
 	})
@@ -130,12 +131,12 @@ func withNumbersOf(node *yaml.Node, decoded any) any {
 	switch decoded := decoded.(type) {
 	case map[string]any:
 		for key, item := range decoded {
-			child, _ := files.Child(node, key)
+			child, _ := yamlnode.Field(node, key)
 			decoded[key] = withNumbersOf(child, item)
 		}
 	case []any:
 		for i, item := range decoded {
-			child, _ := files.Child(node, i)
+			child, _ := yamlnode.Field(node, i)
 			decoded[i] = withNumbersOf(child, item)
 		}
 	case json.Number:

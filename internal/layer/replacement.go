@@ -16,6 +16,7 @@ import (
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/kust"
+	"kgen/internal/yamlnode"
 )
 
 // Replacement copies one value into some fields.
@@ -77,7 +78,7 @@ func ReadReplacements(field kfile.ReplacementItem, pos diag.Pos, load func(path 
 	replacements := make([]Replacement, len(written))
 	problems := make([]error, len(written))
 	for i, r := range written {
-		_, line := files.Child(&lines, i)
+		_, line := yamlnode.Field(&lines, i)
 		r.Late = cmp.Or(r.Late, field.Late)
 		replacements[i], problems[i] = newReplacement(r, text.At(line))
 	}

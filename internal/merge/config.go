@@ -10,6 +10,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/schema"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // Config merges a change over a config, and keeps who wrote each scalar. Maps merge, null removes,
@@ -66,7 +67,7 @@ func (scalars scalarsOfNodes) value(node *yaml.Node) value.Value {
 	switch node.Kind {
 	case yaml.MappingNode:
 		fields := value.Map{}
-		for key, item := range pairs(node) {
+		for key, item := range yamlnode.Pairs(node) {
 			fields[key.Value] = scalars.value(item)
 		}
 		return fields

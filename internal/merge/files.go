@@ -14,6 +14,7 @@ import (
 	"kgen/internal/datamap"
 	"kgen/internal/embedded"
 	"kgen/internal/sops"
+	"kgen/internal/yamlnode"
 )
 
 // FilesAnnotation lists, on a plugin's output or a source, the keys whose contents are merged.
@@ -83,12 +84,12 @@ func Files(old, change *resource.Resource, patterns []string) error {
 	}
 	written := change.Copy() // a merged file may move to another map
 	for _, home := range datamap.Fields {
-		for key, item := range pairs(child(written.YNode(), home)) {
+		for key, item := range yamlnode.Pairs(yamlnode.Child(written.YNode(), home)) {
 			fits := slices.ContainsFunc(patterns, func(pattern string) bool {
 				matched, _ := path.Match(pattern, key.Value)
 				return matched
 			})
-			if fits && !isNull(item) && embedded.Knows(key.Value) && homeOf(old, key.Value) != "" {
+			if fits && !yamlnode.IsNull(item) && embedded.Knows(key.Value) && homeOf(old, key.Value) != "" {
 				if err := mergeFile(old, change, home, key.Value); err != nil {
 					return err
 				}
@@ -138,9 +139,9 @@ func putFile(old, change *resource.Resource, home, key, merged string) error {
 		if err := holder.LoadMapIntoSecretData(map[string]string{key: merged}); err != nil {
 			return err
 		}
-		node = child(child(holder.YNode(), "data"), key)
+		node = yamlnode.Child(yamlnode.Child(holder.YNode(), "data"), key)
 	}
-	if written := child(child(change.YNode(), home), key); written != nil {
+	if written := yamlnode.Child(yamlnode.Child(change.YNode(), home), key); written != nil {
 		*written = *node
 		return nil
 	}
@@ -154,7 +155,7 @@ func removeKey(r *resource.Resource, home, key string) error {
 // homeOf returns the map whose value for key counts, or "".
 func homeOf(r *resource.Resource, key string) string {
 	for _, home := range slices.Backward(datamap.Fields) {
-		if child(child(r.YNode(), home), key) != nil {
+		if yamlnode.Child(yamlnode.Child(r.YNode(), home), key) != nil {
 			return home
 		}
 	}
@@ -162,7 +163,7 @@ func homeOf(r *resource.Resource, key string) string {
 }
 
 func contentOfKey(r *resource.Resource, home, key string) (string, error) {
-	text := textOf(child(r.YNode(), home), key)
+	text := yamlnode.ChildText(yamlnode.Child(r.YNode(), home), key)
 	if !datamap.IsBase64(r.GetKind(), home) {
 		return text, nil
 	}

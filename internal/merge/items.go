@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/schema"
+	"kgen/internal/yamlnode"
 )
 
 // pairUp finds the old item that each item of a patch means, or nil. An item that leaves a key
@@ -23,7 +24,7 @@ func pairUp(old, items []*yaml.Node, list schema.List) []*yaml.Node {
 				continue
 			}
 			candidates := old
-			if len(list.Keys) > 0 && child(item, list.Keys[0]) != nil {
+			if len(list.Keys) > 0 && yamlnode.Child(item, list.Keys[0]) != nil {
 				candidates = byFirstKey[firstKeyOf(item, list)]
 			}
 			if j := slices.IndexFunc(candidates, func(o *yaml.Node) bool { return !taken[o] && fits(o, item, list) }); j >= 0 {
@@ -45,7 +46,7 @@ func firstKeyOf(item *yaml.Node, list schema.List) string {
 // hasKey is true for any item of a set, which has no keys. Under mergeKeys any one key will do.
 // Elsewhere an item needs the first that has no default, which is its patch merge key if there is one.
 func hasKey(item *yaml.Node, list schema.List) bool {
-	isGiven := func(key string) bool { return child(item, key) != nil }
+	isGiven := func(key string) bool { return yamlnode.Child(item, key) != nil }
 	if list.Optional {
 		return slices.ContainsFunc(list.Keys, isGiven)
 	}
@@ -71,7 +72,7 @@ func agreeOnAllKeys(old, item *yaml.Node, list schema.List) bool {
 func agreeOnGivenKeys(old, item *yaml.Node, list schema.List) bool {
 	given := false
 	for _, key := range list.Keys {
-		if child(item, key) == nil {
+		if yamlnode.Child(item, key) == nil {
 			continue
 		}
 		given = true
@@ -83,7 +84,7 @@ func agreeOnGivenKeys(old, item *yaml.Node, list schema.List) bool {
 }
 
 func keyOf(item *yaml.Node, key string, list schema.List) string {
-	return cmp.Or(textOf(item, key), list.Defaults[key])
+	return cmp.Or(yamlnode.ChildText(item, key), list.Defaults[key])
 }
 
 // interleave arranges a list as Kubernetes does. The items that a patch names come in its order,
@@ -110,7 +111,7 @@ func setElementOrder(list *yaml.Node, order, former []*yaml.Node) {
 	var named []*yaml.Node
 	for _, wanted := range order {
 		var keys schema.List
-		for key := range pairs(wanted) {
+		for key := range yamlnode.Pairs(wanted) {
 			keys.Keys = append(keys.Keys, key.Value)
 		}
 		for _, item := range list.Content {

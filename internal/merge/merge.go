@@ -14,13 +14,14 @@ import (
 	"kgen/internal/datamap"
 	"kgen/internal/kust"
 	"kgen/internal/schema"
+	"kgen/internal/yamlnode"
 )
 
 // Into merges change into r as a strategic merge patch. r keeps its names and kustomize's
 // bookkeeping. If change says `$patch: delete`, r is left empty.
 func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 	merged, patch := r.DeepCopy(), change.DeepCopy()
-	if textOf(patch.YNode(), patchDirective) == "replace" {
+	if yamlnode.ChildText(patch.YNode(), patchDirective) == "replace" {
 		dropDirectives(patch.YNode())
 		return nil, Replace(r, patch)
 	}
@@ -69,16 +70,16 @@ func Into(r, change *resource.Resource, lists schema.Sources) ([]Loss, error) {
 func discards(change *resource.Resource, path []string) bool {
 	holder := change.YNode()
 	for _, key := range path[:len(path)-1] {
-		holder = child(holder, key)
+		holder = yamlnode.Child(holder, key)
 	}
-	kept := child(holder, retainKeys)
-	return textOf(holder, patchDirective) == "replace" || kept != nil && !hasScalar(kept, path[len(path)-1])
+	kept := yamlnode.Child(holder, retainKeys)
+	return yamlnode.ChildText(holder, patchDirective) == "replace" || kept != nil && !hasScalar(kept, path[len(path)-1])
 }
 
 // IntoNothing makes a change that finds no resource into one, or reports that it deletes it. A custom
 // resource stays as it is written, since it may hold a patch as its data.
 func IntoNothing(change *resource.Resource) (isDeletion bool) {
-	isDeletion = textOf(change.YNode(), patchDirective) == "delete"
+	isDeletion = yamlnode.ChildText(change.YNode(), patchDirective) == "delete"
 	if schema.IsKubernetesKind(change.GetApiVersion(), change.GetKind()) {
 		dropDirectives(change.YNode())
 	}
@@ -117,7 +118,7 @@ func putBack(merged *resource.Resource, paths [][]string, stringMaps []*yaml.Nod
 	}
 	for _, path := range paths { // kyaml's setters let a key such as "9000" turn into a number
 		values, _ := merged.Pipe(yaml.Lookup(path...))
-		for key := range pairs(values.YNode()) {
+		for key := range yamlnode.Pairs(values.YNode()) {
 			key.Tag = yaml.NodeTagString
 		}
 	}
@@ -148,20 +149,20 @@ func take(r *resource.Resource, path []string) *yaml.Node {
 // mergeStrings merges a map of scalars. A written null removes a key that one of rivals has. Any
 // other null is an empty value, as in kustomize: SOPS writes a blank as null.
 func mergeStrings(into, from *yaml.Node, rivals []*yaml.Node) {
-	if directive := textOf(from, patchDirective); directive != "" && directive != "merge" {
+	if directive := yamlnode.ChildText(from, patchDirective); directive != "" && directive != "merge" {
 		into.Content = nil
 	}
-	if kept := child(from, retainKeys); kept != nil {
-		keepKeys(into, func(key string) bool { return hasScalar(kept, key) })
+	if kept := yamlnode.Child(from, retainKeys); kept != nil {
+		yamlnode.KeepKeys(into, func(key string) bool { return hasScalar(kept, key) })
 	}
-	for key, item := range pairs(from) {
-		exists := slices.ContainsFunc(rivals, func(rival *yaml.Node) bool { return child(rival, key.Value) != nil })
-		if isDirective(key.Value) || isNull(item) && item.Value != "" && exists {
+	for key, item := range yamlnode.Pairs(from) {
+		exists := slices.ContainsFunc(rivals, func(rival *yaml.Node) bool { return yamlnode.Child(rival, key.Value) != nil })
+		if isDirective(key.Value) || yamlnode.IsNull(item) && item.Value != "" && exists {
 			item = nil
-		} else if isNull(item) {
+		} else if yamlnode.IsNull(item) {
 			item = yaml.NewStringRNode("").YNode()
 		}
-		setChild(into, key, item)
+		yamlnode.SetChild(into, key, item)
 	}
 }
 
@@ -170,13 +171,13 @@ func keepLastWriter(merged, written []*yaml.Node) {
 	home := map[string]int{}
 	for _, stringMaps := range [][]*yaml.Node{merged, written} {
 		for i, dataMap := range stringMaps {
-			for key := range pairs(dataMap) {
+			for key := range yamlnode.Pairs(dataMap) {
 				home[key.Value] = i
 			}
 		}
 	}
 	for i, dataMap := range merged {
-		keepKeys(dataMap, func(key string) bool { return home[key] == i })
+		yamlnode.KeepKeys(dataMap, func(key string) bool { return home[key] == i })
 	}
 }
 

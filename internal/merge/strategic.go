@@ -10,6 +10,7 @@ import (
 
 	"kgen/internal/jsonptr"
 	"kgen/internal/schema"
+	"kgen/internal/yamlnode"
 )
 
 // The directives of a strategic merge patch.
@@ -46,11 +47,11 @@ func (r *refusal) Error() string { return r.cause + "; " + r.hint }
 // node returns old, which may be nil, with change merged in, or nil if that removes it. It may
 // use up both.
 func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
-	wasGiven := old != nil && !isNull(old)
-	if isNull(change) && !wasGiven && s.keepsUnusedNulls {
+	wasGiven := old != nil && !yamlnode.IsNull(old)
+	if yamlnode.IsNull(change) && !wasGiven && s.keepsUnusedNulls {
 		return change, nil
 	}
-	if isNull(change) {
+	if yamlnode.IsNull(change) {
 		s.nulled = s.nulled || wasGiven
 		return nil, nil
 	}
@@ -69,7 +70,7 @@ func (s *strategic) node(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 }
 
 func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
-	switch textOf(change, patchDirective) {
+	switch yamlnode.ChildText(change, patchDirective) {
 	case "delete":
 		return nil, nil
 	case "replace":
@@ -84,35 +85,35 @@ func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape sc
 	if !s.inConfig && (isPodSpec(old) || isPodSpec(change)) {
 		shape = shape.AsPodSpec()
 	}
-	if kept := child(change, retainKeys); kept != nil {
-		keepKeys(old, func(key string) bool { return hasScalar(kept, key) })
+	if kept := yamlnode.Child(change, retainKeys); kept != nil {
+		yamlnode.KeepKeys(old, func(key string) bool { return hasScalar(kept, key) })
 	}
 	if !s.inConfig {
 		s.dropRivals(at, old, change, shape)
 	}
 	formerOrder := map[string][]*yaml.Node{}
-	for key := range pairs(change) {
-		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && child(old, name) != nil {
-			formerOrder[name] = slices.Clone(child(old, name).Content)
+	for key := range yamlnode.Pairs(change) {
+		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && yamlnode.Child(old, name) != nil {
+			formerOrder[name] = slices.Clone(yamlnode.Child(old, name).Content)
 		}
 	}
-	for key, item := range pairs(change) {
+	for key, item := range yamlnode.Pairs(change) {
 		if isDirective(key.Value) {
 			continue
 		}
-		merged, err := s.node(append(at, key.Value), child(old, key.Value), item, shape.Field(key.Value))
+		merged, err := s.node(append(at, key.Value), yamlnode.Child(old, key.Value), item, shape.Field(key.Value))
 		if err != nil {
 			return nil, err
 		}
-		setChild(old, key, merged)
+		yamlnode.SetChild(old, key, merged)
 	}
-	for key, listed := range pairs(change) {
-		if name, ok := strings.CutPrefix(key.Value, deletePrefix); ok && child(old, name) != nil {
-			list := child(old, name)
+	for key, listed := range yamlnode.Pairs(change) {
+		if name, ok := strings.CutPrefix(key.Value, deletePrefix); ok && yamlnode.Child(old, name) != nil {
+			list := yamlnode.Child(old, name)
 			list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool { return hasScalar(listed, item.Value) })
 		}
-		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && child(old, name) != nil {
-			setElementOrder(child(old, name), listed.Content, formerOrder[name])
+		if name, ok := strings.CutPrefix(key.Value, orderPrefix); ok && yamlnode.Child(old, name) != nil {
+			setElementOrder(yamlnode.Child(old, name), listed.Content, formerOrder[name])
 		}
 	}
 	return old, nil
@@ -124,11 +125,11 @@ func isDirective(key string) bool {
 
 // isListDirective reports whether an item is only there to say what happens to its list.
 func isListDirective(item *yaml.Node) bool {
-	return len(item.Content) == 2 && textOf(item, patchDirective) != ""
+	return len(item.Content) == 2 && yamlnode.ChildText(item, patchDirective) != ""
 }
 
 func unknownDirective(at jsonptr.Pointer, holder *yaml.Node) error {
-	directive := child(holder, patchDirective)
+	directive := yamlnode.Child(holder, patchDirective)
 	cause := fmt.Sprintf("unknown $patch directive %q", directive.Value)
 	if len(at) > 0 {
 		cause += " at " + at.String()
@@ -138,15 +139,15 @@ func unknownDirective(at jsonptr.Pointer, holder *yaml.Node) error {
 
 // isPodSpec goes by shape, so that it finds the pod template of any custom resource.
 func isPodSpec(node *yaml.Node) bool {
-	containers := child(node, "containers")
+	containers := yamlnode.Child(node, "containers")
 	return containers != nil && containers.Kind == yaml.SequenceNode && len(containers.Content) > 0 &&
-		!slices.ContainsFunc(containers.Content, func(item *yaml.Node) bool { return child(item, "name") == nil })
+		!slices.ContainsFunc(containers.Content, func(item *yaml.Node) bool { return yamlnode.Child(item, "name") == nil })
 }
 
 func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
 	var items []*yaml.Node
 	for _, item := range change.Content {
-		switch directive := textOf(item, patchDirective); {
+		switch directive := yamlnode.ChildText(item, patchDirective); {
 		case !isListDirective(item):
 			items = append(items, item)
 		case directive == "delete":
@@ -167,7 +168,7 @@ func (s *strategic) list(at jsonptr.Pointer, old, change *yaml.Node, shape schem
 
 func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml.Node, keys schema.List, shape schema.Shape) error {
 	// As in Kubernetes, deletions come first, and take every item that they name.
-	isDeletion := func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }
+	isDeletion := func(item *yaml.Node) bool { return yamlnode.ChildText(item, patchDirective) == "delete" }
 	former := slices.DeleteFunc(slices.Clone(old.Content), func(other *yaml.Node) bool {
 		return slices.ContainsFunc(items, func(item *yaml.Node) bool { return isDeletion(item) && agreeOnGivenKeys(other, item, keys) })
 	})
@@ -216,14 +217,14 @@ func (s *strategic) mergeItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml
 
 // item merges an item of a list into its partner, which may be nil.
 func (s *strategic) item(at jsonptr.Pointer, partner, item *yaml.Node, shape schema.Shape) (*yaml.Node, error) {
-	entersWhole := partner == nil || textOf(item, patchDirective) == "replace"
+	entersWhole := partner == nil || yamlnode.ChildText(item, patchDirective) == "replace"
 	if !s.inConfig || !entersWhole {
 		return s.node(at, partner, item, shape)
 	}
-	if !slices.Contains([]string{"", "merge", "replace"}, textOf(item, patchDirective)) {
+	if !slices.Contains([]string{"", "merge", "replace"}, yamlnode.ChildText(item, patchDirective)) {
 		return nil, unknownDirective(at, item)
 	}
-	keepKeys(item, func(key string) bool { return key != patchDirective })
+	yamlnode.KeepKeys(item, func(key string) bool { return key != patchDirective })
 	if partner == nil {
 		return item, nil
 	}
@@ -234,7 +235,7 @@ func (s *strategic) item(at jsonptr.Pointer, partner, item *yaml.Node, shape sch
 // replaceItems is for a list with no keys.
 func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*yaml.Node) error {
 	for _, item := range items {
-		directive := textOf(item, patchDirective)
+		directive := yamlnode.ChildText(item, patchDirective)
 		if directive == "delete" || s.inConfig && directive != "" {
 			cause := fmt.Sprintf("cannot %s an item of %s: the list has no keys", directive, at)
 			return &refusal{item, cause, "give it some under mergeKeys"}
@@ -254,9 +255,9 @@ func (s *strategic) replaceItems(at jsonptr.Pointer, old *yaml.Node, items []*ya
 
 // dropDirectives obeys those of a change that meets nothing: what it deletes is left out.
 func dropDirectives(node *yaml.Node) {
-	isDeletion := func(item *yaml.Node) bool { return textOf(item, patchDirective) == "delete" }
+	isDeletion := func(item *yaml.Node) bool { return yamlnode.ChildText(item, patchDirective) == "delete" }
 	if node.Kind == yaml.MappingNode {
-		keepKeys(node, func(key string) bool { return !isDirective(key) && !isDeletion(child(node, key)) })
+		yamlnode.KeepKeys(node, func(key string) bool { return !isDirective(key) && !isDeletion(yamlnode.Child(node, key)) })
 	}
 	if node.Kind == yaml.SequenceNode {
 		node.Content = slices.DeleteFunc(node.Content, func(item *yaml.Node) bool { return isDeletion(item) || isListDirective(item) })

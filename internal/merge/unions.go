@@ -7,6 +7,7 @@ import (
 
 	"kgen/internal/jsonptr"
 	"kgen/internal/schema"
+	"kgen/internal/yamlnode"
 )
 
 // exclusiveFields are the unions that Kubernetes validates but its schema does not mark.
@@ -64,31 +65,31 @@ func armsOf(fields Object, union []string) []string {
 // resource's own fields may have the same names and exclude nothing, so they stay.
 func (s *strategic) dropRivals(at jsonptr.Pointer, old, change *yaml.Node, shape schema.Shape) {
 	sets := func(key string) bool {
-		item := child(change, key)
-		return item != nil && !isNull(item) && textOf(item, patchDirective) != "delete"
+		item := yamlnode.Child(change, key)
+		return item != nil && !yamlnode.IsNull(item) && yamlnode.ChildText(item, patchDirective) != "delete"
 	}
 	isKubernetesOwn := func() bool { return shape.IsUnion() || schema.IsKubernetesType(s.apiVersion, s.kind, at) }
 	unions := exclusiveFields
 	if shape.IsUnion() {
-		unions = [][]string{sourcesIn(slices.Concat(keysOf(old), keysOf(change)))}
+		unions = [][]string{sourcesIn(slices.Concat(yamlnode.Keys(old), yamlnode.Keys(change)))}
 	}
 	for _, union := range unions {
 		if !slices.ContainsFunc(union, sets) {
 			continue
 		}
-		isRival := func(key string) bool { return slices.Contains(union, key) && child(change, key) == nil }
-		if slices.ContainsFunc(keysOf(old), isRival) && isKubernetesOwn() {
-			keepKeys(old, func(key string) bool { return !isRival(key) })
+		isRival := func(key string) bool { return slices.Contains(union, key) && yamlnode.Child(change, key) == nil }
+		if slices.ContainsFunc(yamlnode.Keys(old), isRival) && isKubernetesOwn() {
+			yamlnode.KeepKeys(old, func(key string) bool { return !isRival(key) })
 			s.nulled = true
 		}
 	}
 	for field, needed := range typedFields {
-		oldType := child(old, "type")
+		oldType := yamlnode.Child(old, "type")
 		switch {
-		case sets("type") && textOf(change, "type") != needed && !sets(field) && child(old, field) != nil && isKubernetesOwn():
-			keepKeys(old, func(key string) bool { return key != field })
+		case sets("type") && yamlnode.ChildText(change, "type") != needed && !sets(field) && yamlnode.Child(old, field) != nil && isKubernetesOwn():
+			yamlnode.KeepKeys(old, func(key string) bool { return key != field })
 			s.nulled = true
-		case sets(field) && !sets("type") && oldType != nil && oldType.Value != needed && child(old, field) == nil && isKubernetesOwn():
+		case sets(field) && !sets("type") && oldType != nil && oldType.Value != needed && yamlnode.Child(old, field) == nil && isKubernetesOwn():
 			oldType.Value = needed
 		}
 	}

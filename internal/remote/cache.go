@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
+	"kgen/internal/staged"
 )
 
 // entry is a file or folder of the cache. It appears whole, by a rename, and never changes, so
@@ -36,7 +38,7 @@ func (f *Fetcher) lookUp(kind, key string) (*entry, error) {
 		root = filepath.Join(dir, "kgen")
 	}
 	e := &entry{path: filepath.Join(root, kind, fmt.Sprintf("%x", sha256.Sum256([]byte(withoutLogin(key)))))}
-	if e.present = exists(e.path); !e.present && f.options.Policy == Never {
+	if e.present = fspath.Exists(e.path); !e.present && f.options.Policy == Never {
 		return nil, notCached()
 	}
 	return e, nil
@@ -57,7 +59,7 @@ func (e *entry) store(write func(path string) error) error {
 	if e == nil {
 		return nil
 	}
-	return cacheError(publish(e.path, private, write))
+	return cacheError(staged.Publish(e.path, private, write))
 }
 
 func notCached() error {

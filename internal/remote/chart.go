@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
 	"kgen/internal/secret"
+	"kgen/internal/staged"
 )
 
 // Chart makes the folder dest exist, whole or not at all, unless it does already. pull fills the
@@ -17,7 +19,7 @@ import (
 // chart in the cache and in errors: its repository, name and version, apart by spaces.
 func (f *Fetcher) Chart(ctx context.Context, key, dest string, pull func(ctx context.Context, into string) error) error {
 	dest = filepath.Clean(dest)
-	if exists(dest) {
+	if fspath.Exists(dest) {
 		return nil
 	}
 	_, err := f.charts.do(ctx, dest, func() (struct{}, error) { return struct{}{}, f.chart(ctx, key, dest, pull) })
@@ -49,7 +51,7 @@ func (f *Fetcher) chart(ctx context.Context, key, dest string, pull func(context
 			return failed(err)
 		}
 	}
-	if err := publish(dest, ordinary, func(path string) error { return copyTree(source, path, ordinary) }); err != nil {
+	if err := staged.Publish(dest, ordinary, func(path string) error { return copyTree(source, path, ordinary) }); err != nil {
 		return failed(diag.Errorf(diag.Pos{}, "%v", err).WithHint("make the charts' folder writable, or choose another chartHome"))
 	}
 	return nil

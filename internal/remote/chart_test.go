@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"kgen/internal/fspath"
 )
 
 func writeChart(_ context.Context, into string) error {
@@ -28,7 +30,7 @@ func TestChartIsPulledOnceAndCached(t *testing.T) {
 		var group sync.WaitGroup
 		for range 4 {
 			group.Go(func() {
-				if err := f.Chart(t.Context(), key, dest, pull); err != nil || !exists(filepath.Join(dest, "Chart.yaml")) {
+				if err := f.Chart(t.Context(), key, dest, pull); err != nil || !fspath.Exists(filepath.Join(dest, "Chart.yaml")) {
 					t.Errorf("%s: no chart: %v", policy, err)
 				}
 			})
@@ -50,20 +52,20 @@ func TestFailedPullLeavesNothing(t *testing.T) {
 	err := newFetcher(t, Options{}).Chart(t.Context(), "app", filepath.Join(home, "app"), func(ctx context.Context, into string) error {
 		return errors.Join(writeChart(ctx, into), broken)
 	})
-	if !errors.Is(err, broken) || exists(home) {
-		t.Errorf("got %v; left a folder: %v", err, exists(home))
+	if !errors.Is(err, broken) || fspath.Exists(home) {
+		t.Errorf("got %v; left a folder: %v", err, fspath.Exists(home))
 	}
 }
 
 func TestChartBesideOtherRuns(t *testing.T) {
 	home := t.TempDir()
-	dest, abandoned := filepath.Join(home, "app"), filepath.Join(home, stagingPrefix+"1")
+	dest, abandoned := filepath.Join(home, "app"), filepath.Join(home, ".kgen-fetch-1")
 	must(t, os.Mkdir(abandoned, private))
-	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-2*abandonedAfter)))
+	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-2*time.Hour)))
 	must(t, newFetcher(t, Options{}).Chart(t.Context(), "app", dest, func(ctx context.Context, _ string) error {
 		return newFetcher(t, Options{}).Chart(ctx, "app", dest, writeChart) // overtakes this one
 	}))
-	if entries, _ := os.ReadDir(home); len(entries) != 1 || !exists(filepath.Join(dest, "Chart.yaml")) {
+	if entries, _ := os.ReadDir(home); len(entries) != 1 || !fspath.Exists(filepath.Join(dest, "Chart.yaml")) {
 		t.Errorf("got %v", entries)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
 	"kgen/internal/secret"
 )
 
@@ -28,23 +29,18 @@ func (f *Fetcher) Checkout(ctx context.Context, address string) (dir string, err
 		return "", failure("cannot fetch", address, err)
 	}
 	dir, err = filepath.EvalSymlinks(filepath.Join(clone.Dir, a.dir))
-	if err != nil || !within(dir, clone.Dir) || !isDir(dir) {
+	if err != nil || !fspath.Within(dir, clone.Dir) || !fspath.IsDir(dir) {
 		return "", failure("cannot fetch", address, diag.Errorf(diag.Pos{}, "%s has no directory %q", clone.Repo, a.dir).
 			WithHint("name a folder that is inside the repository at this ref"))
 	}
 	return dir, nil
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // CloneOf returns the clone that holds a clean, absolute path, or nil for a local path.
 func (f *Fetcher) CloneOf(path string) *Clone {
 	if clones := f.clones.Load(); clones != nil {
 		for _, clone := range *clones {
-			if within(path, clone.Dir) {
+			if fspath.Within(path, clone.Dir) {
 				return clone
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"kgen/internal/fspath"
 	"kgen/internal/secret"
 )
 
@@ -95,8 +96,8 @@ func TestCheckout(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if done != 3 || total != 3 || exists(unused) {
-		t.Errorf("%d of %d clones; the hook's repository or the cache was written: %v", done, total, exists(unused))
+	if done != 3 || total != 3 || fspath.Exists(unused) {
+		t.Errorf("%d of %d clones; the hook's repository or the cache was written: %v", done, total, fspath.Exists(unused))
 	}
 	for _, dir := range []string{"none", "out", "base/file"} {
 		_, err := f.Checkout(t.Context(), repo+"//"+dir)
@@ -107,7 +108,7 @@ func TestCheckout(t *testing.T) {
 	if clone := f.CloneOf(filepath.Join(dir, "x")); clone == nil || *clone != (Clone{dir, repo}) || f.CloneOf(dir+"x") != nil {
 		t.Errorf("CloneOf: got %v", clone)
 	}
-	if must(t, f.Close()); exists(dir) {
+	if must(t, f.Close()); fspath.Exists(dir) {
 		t.Error("Close leaves the clone")
 	}
 }
@@ -183,7 +184,7 @@ func checkPrivate(t *testing.T, cache string) {
 		must(t, err)
 		content, _ := os.ReadFile(path)
 		switch {
-		case strings.Contains(path+string(content), "hunter2"), info.Name() == ".git", strings.HasPrefix(info.Name(), stagingPrefix):
+		case strings.Contains(path+string(content), "hunter2"), info.Name() == ".git", strings.HasPrefix(info.Name(), ".kgen-"):
 			t.Errorf("the cache holds %s", path)
 		case info.Mode().Type() != fs.ModeSymlink && info.Mode()&0o077 != 0:
 			t.Errorf("%s has mode %v", path, info.Mode())

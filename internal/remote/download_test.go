@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"kgen/internal/fspath"
 )
 
 func TestDownloadOnceEachSideBySide(t *testing.T) {
@@ -65,7 +67,7 @@ func TestDownloadCache(t *testing.T) {
 	cache := filepath.Join(t.TempDir(), "cache")
 	t.Setenv("KGEN_CACHE", cache)
 	address := withLogin(server.URL) + "/a?token=hunter2"
-	if _, err := newFetcher(t, Options{Policy: Never}).Download(t.Context(), address); !errors.Is(err, ErrAbsent) || exists(cache) {
+	if _, err := newFetcher(t, Options{Policy: Never}).Download(t.Context(), address); !errors.Is(err, ErrAbsent) || fspath.Exists(cache) {
 		t.Errorf("got %v", err)
 	}
 	for _, policy := range []Policy{Missing, Missing, Never} {

@@ -11,6 +11,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/jsonptr"
 	"kgen/internal/layer"
 	"kgen/internal/secret"
@@ -140,7 +141,7 @@ func (c *Config) Owner(path string) (files.Root, string) {
 	home := c.Visit.Layer.Root
 	abs := home.Join(path)
 	for _, input := range c.Inputs {
-		if files.Within(abs, input.Abs()) {
+		if fspath.Within(abs, input.Abs()) {
 			return input.Writer, abs
 		}
 	}

@@ -1,6 +1,10 @@
 package schema
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/yamlnode"
+)
 
 // crdVersion finds the schema of one version in a CustomResourceDefinition.
 func crdVersion(crd *yaml.Node, version string) place {
@@ -80,17 +84,9 @@ func (p crdPlace) markers() markers {
 
 // child, elements and text give nothing for a node that is missing or of another kind.
 
+// child follows aliases.
 func child(node *yaml.Node, name string) *yaml.Node {
-	node = dealias(node)
-	if node == nil || node.Kind != yaml.MappingNode {
-		return nil
-	}
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == name {
-			return dealias(node.Content[i+1])
-		}
-	}
-	return nil
+	return yamlnode.Dealias(yamlnode.Child(yamlnode.Dealias(node), name))
 }
 
 func elements(node *yaml.Node) []*yaml.Node {
@@ -101,15 +97,8 @@ func elements(node *yaml.Node) []*yaml.Node {
 }
 
 func text(node *yaml.Node) string {
-	if node = dealias(node); node == nil {
+	if node = yamlnode.Dealias(node); node == nil {
 		return ""
 	}
 	return node.Value
-}
-
-func dealias(node *yaml.Node) *yaml.Node {
-	if node != nil && node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }

@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/datamap"
+	"kgen/internal/yamlnode"
 )
 
 // lastApplied is the annotation in which kubectl repeats a whole resource.
@@ -34,8 +35,7 @@ func (s *Set) AddPayload(steps []string, node *yaml.Node) {
 			s.AddPayload(append(steps, "-"), item)
 		}
 	}
-	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		key, item := node.Content[i], node.Content[i+1]
+	for key, item := range yamlnode.Pairs(node) {
 		// An unquoted password such as {a: b} reads as a map, and one with a comma in braces as a further key.
 		isInValue := len(steps) > 1
 		isStray := node.Style&yaml.FlowStyle != 0 && item.Tag == yaml.NodeTagNull && item.Value == ""
@@ -53,9 +53,8 @@ func (s *Set) AddEnvKeys(resource *yaml.RNode) {
 		return
 	}
 	for _, field := range datamap.Fields {
-		entries := resource.Field(field)
-		for i := 0; entries != nil && i+1 < len(entries.Value.Content()); i += 2 {
-			key, text := entries.Value.Content()[i].Value, entries.Value.Content()[i+1].Value
+		for name, item := range yamlnode.Pairs(yamlnode.Child(resource.YNode(), field)) {
+			key, text := name.Value, item.Value
 			if decoded, err := datamap.Decode(text); datamap.IsBase64(datamap.Secret, field) && err == nil {
 				text = decoded
 			}

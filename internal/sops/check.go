@@ -9,6 +9,7 @@ import (
 	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/yamlnode"
 )
 
 // CheckEncrypted reports each value of a SOPS file that is in the clear although the file's own
@@ -92,7 +93,7 @@ func (c *clearFinder) visit(node *yaml.Node, marked bool, leading ...string) {
 		}
 	default:
 		// SOPS writes no aliases. One to a list or a map, which may hold itself, counts as empty.
-		value := resolve(node)
+		value := yamlnode.Dealias(node)
 		if marked == c.rule.encryptMarks && !isEmpty(value) && !isCiphertext(value.Value) {
 			c.lines = append(c.lines, node.Line)
 		}
@@ -100,7 +101,7 @@ func (c *clearFinder) visit(node *yaml.Node, marked bool, leading ...string) {
 }
 
 func (c *clearFinder) visitMap(node *yaml.Node, marked bool, before []string) {
-	for key, value := range fields(node) {
+	for key, value := range yamlnode.Pairs(node) {
 		before = append(before, key.HeadComment, key.LineComment)
 		after := []string{key.FootComment}
 		inside := []string{value.HeadComment, value.LineComment}

@@ -2,7 +2,6 @@ package sops
 
 import (
 	"fmt"
-	"iter"
 	"path/filepath"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/yamlnode"
 )
 
 // MetadataKey is the key under which SOPS keeps its own data in a file.
@@ -89,7 +89,7 @@ func (f *file) addDocument(document *yaml.Node) {
 			continue
 		}
 		if len(f.documents) == 0 {
-			for key, value := range fields(root.Content[i+1]) {
+			for key, value := range yamlnode.Pairs(root.Content[i+1]) {
 				f.addMetadata(key.Value, value)
 			}
 		}
@@ -105,7 +105,7 @@ func (f *file) addMetadata(name string, node *yaml.Node) {
 	}
 	switch node.Kind {
 	case yaml.MappingNode:
-		for key, value := range fields(node) {
+		for key, value := range yamlnode.Pairs(node) {
 			f.addMetadata(name+"__map_"+key.Value, value)
 		}
 	case yaml.SequenceNode:
@@ -113,28 +113,10 @@ func (f *file) addMetadata(name string, node *yaml.Node) {
 			f.addMetadata(fmt.Sprintf("%s__list_%d", name, i), item)
 		}
 	default:
-		if node = resolve(node); !isEmpty(node) {
+		if node = yamlnode.Dealias(node); !isEmpty(node) {
 			f.metadata[name] = node.Value
 		}
 	}
-}
-
-// fields yields the keys and values of a map, and nothing for any other node.
-func fields(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-			if !yield(node.Content[i], node.Content[i+1]) {
-				return
-			}
-		}
-	}
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }
 
 // isEmpty reports whether a scalar is one of those that SOPS never encrypts.

@@ -16,6 +16,7 @@ import (
 	"kgen/internal/datamap"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/yamlnode"
 )
 
 // PlaceholderAnnotation marks a resource whose values are not the real ones.
@@ -89,8 +90,8 @@ func PlaceholderEntries(text files.Text) (map[string]string, error) {
 		return nil, err
 	}
 	entries := map[string]string{}
-	for key, value := range fields(f.documents[0].Content[0]) {
-		switch value = resolve(value); {
+	for key, value := range yamlnode.Pairs(f.documents[0].Content[0]) {
+		switch value = yamlnode.Dealias(value); {
 		case value.Kind != yaml.ScalarNode:
 			return nil, diag.Errorf(text.At(key.Line), "the value is a list or a map").
 				WithHint("give each key of this file a string")
@@ -124,9 +125,8 @@ func Placeholders(text files.Text) ([]*yaml.RNode, error) {
 		if err := node.PipeE(yaml.Clear("sops")); err != nil {
 			return nil, err
 		}
-		for i := 0; i < len(node.Content()); i += 2 {
-			field := node.Content()[i].Value
-			replace(node.Content()[i+1], datamap.IsBase64(node.GetKind(), field))
+		for field, item := range yamlnode.Pairs(node.YNode()) {
+			replace(item, datamap.IsBase64(node.GetKind(), field.Value))
 		}
 		if err := node.PipeE(yaml.SetAnnotation(PlaceholderAnnotation, "true")); err != nil {
 			return nil, err

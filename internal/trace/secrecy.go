@@ -6,10 +6,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/datamap"
-	"kgen/internal/files"
 	"kgen/internal/secret"
 	"kgen/internal/sops"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // Reads tells whether a text that a step has written may come from a secret that the step has read.
@@ -76,9 +76,9 @@ func spotOf(node *yaml.Node) spot { return spot{node.Line, node.Column} }
 func payloadSpots(resource *yaml.RNode) map[spot]bool {
 	spots := map[spot]bool{}
 	for _, field := range datamap.Fields {
-		entries, _ := files.Child(resource.YNode(), field)
-		for i := 1; entries != nil && i < len(entries.Content); i += 2 {
-			spots[spotOf(entries.Content[i])] = entries.Content[i].Line > 0
+		entries, _ := yamlnode.Field(resource.YNode(), field)
+		for _, item := range yamlnode.Pairs(entries) {
+			spots[spotOf(item)] = item.Line > 0
 		}
 	}
 	return spots

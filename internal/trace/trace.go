@@ -17,6 +17,7 @@ import (
 	"kgen/internal/secret"
 	"kgen/internal/selector"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // Build is the trace of one build.
@@ -221,12 +222,8 @@ func isBookkeeping(at jsonptr.Pointer, key string, item *yaml.Node) bool {
 	case len(at) == 2:
 		return at[1] == "annotations" && kust.IsBookkeeping(key)
 	}
-	for i := 0; key == "annotations" && i < len(item.Content); i += 2 {
-		if !kust.IsBookkeeping(item.Content[i].Value) {
-			return false
-		}
-	}
-	return key == "annotations"
+	isUsers := func(name string) bool { return !kust.IsBookkeeping(name) }
+	return key == "annotations" && !slices.ContainsFunc(yamlnode.Keys(item), isUsers)
 }
 
 // Printed returns the decoded content of a finished resource with the positions and the secrets of

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
+	"kgen/internal/yamlnode"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -18,7 +19,7 @@ func counterparts(items List, nodes []*yaml.Node) List {
 	version := listVersion{
 		size:  len(nodes),
 		holds: func(i int, item Value) bool { return holds(item, nodes[i]) },
-		name:  func(i int) string { return nameOf(nodes[i]) },
+		name:  func(i int) string { return yamlnode.ChildText(nodes[i], "name") },
 		text:  func(i int) string { return scalarText(nodes[i]) },
 	}
 	for i, j := range version.pairWith(items) {
@@ -142,15 +143,6 @@ func renamed(item Value, name string) Value {
 	fields = maps.Clone(fields)
 	fields["name"] = Scalar{Value: name}
 	return fields
-}
-
-func nameOf(node *yaml.Node) string {
-	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == "name" {
-			return node.Content[i+1].Value
-		}
-	}
-	return ""
 }
 
 func scalarText(node *yaml.Node) string {

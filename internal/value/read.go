@@ -9,6 +9,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/yamlnode"
 )
 
 // Author is a layer, and the text in which it wrote a value.
@@ -21,7 +22,7 @@ type Author struct {
 // decoded, and gives line to whatever node lacks.
 func (a Author) WithPositions(bare any, node *yaml.Node, line int) Value {
 	below := func(item, step any) Value {
-		child, childLine := files.Child(node, step)
+		child, childLine := yamlnode.Field(node, step)
 		if child == nil {
 			childLine = line
 		}

@@ -12,12 +12,14 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 	"kgen/phase1/internal/config"
 )
 
@@ -55,7 +57,7 @@ func (e entry) hasOwnChart() bool {
 func (e entry) valuesFileInChart() (string, bool) {
 	own := resolved.Chart{HelmGlobals: helmGlobals(e.writer), HelmChart: e.spec()}
 	path := e.writer.Join(own.ValuesFile)
-	return strings.TrimPrefix(path, own.Dir()), own.Repo != "" && files.Within(path, own.Dir())
+	return strings.TrimPrefix(path, own.Dir()), own.Repo != "" && fspath.Within(path, own.Dir())
 }
 
 // written returns the fields that the entry gives.
@@ -66,7 +68,7 @@ func (e entry) written() value.Map {
 	node, pos := e.writer.File.Node("helmCharts", e.index)
 	// An explicit false overrides too, though it does not survive in the struct.
 	for _, name := range []string{"includeCRDs", "skipHooks", "skipTests", "debug", "devel"} {
-		if given, _ := files.Child(node, name); given != nil && fields[name] == nil {
+		if given, _ := yamlnode.Field(node, name); given != nil && fields[name] == nil {
 			fields[name] = false
 		}
 	}

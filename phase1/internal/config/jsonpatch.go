@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // Copy is a value that a JSON patch has copied from one field of a config to another.
@@ -46,7 +46,7 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 			return problem
 		}
 		opNode, pos := p.OpNode(i)
-		valueNode, _ := files.Child(opNode, "value")
+		valueNode, _ := yamlnode.Field(opNode, "value")
 		before := changed
 		changed, err = applyOps(changed, plain, func(bare any) value.Value {
 			return author.WithPositions(bare, valueNode, pos.Line-p.Text.Start.Line+1)

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/layer"
 	"kgen/internal/selector"
 	"kgen/internal/value"
@@ -115,7 +115,7 @@ func belowBase(writer *layer.Layer, upper value.Map, candidates []*Config) ([]*C
 				return true
 			}
 		}
-		return files.Within(c.Visit.Layer.Dir, dir)
+		return fspath.Within(c.Visit.Layer.Dir, dir)
 	}
 	picked := slices.DeleteFunc(slices.Clone(candidates), func(c *Config) bool {
 		return !isBelow(c) && !slices.ContainsFunc(c.Followers, isBelow)

@@ -11,6 +11,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -161,7 +162,7 @@ func checkInput(c *resolved.Config, input resolved.Input) error {
 	isMissing := !writer.Disk.Exists(input.Abs())
 	var err error
 	switch {
-	case isMissing && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && files.Within(input.Abs(), c.Chart.ChartHome):
+	case isMissing && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && fspath.Within(input.Abs(), c.Chart.ChartHome):
 		return nil // it comes with the chart
 	case isMissing && c.Builtin() && c.Kind == kust.SecretGenerator && (input.Key != "" || strings.Contains(path, "=")):
 		key, _, _ := strings.Cut(cmp.Or(input.Key, path), "=")

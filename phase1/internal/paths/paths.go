@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/layer"
 	"kgen/internal/remote"
 	"kgen/internal/resolved"
@@ -144,9 +145,5 @@ func rebase(path string, writer, working files.Root) string {
 	if writer == working || filepath.IsAbs(path) {
 		return path
 	}
-	rel, err := filepath.Rel(working.Dir, writer.Join(path))
-	if err != nil {
-		return writer.Join(path)
-	}
-	return rel
+	return fspath.Relative(working.Dir, writer.Join(path))
 }

@@ -9,6 +9,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
 )
@@ -93,7 +94,7 @@ func roomForAll(found []Path, declaring, working files.Root, movable bool) (file
 	room := working
 	for _, p := range found {
 		target, _, _ := room.Disk.Resolve(p.Abs())
-		for !files.Within(filepath.Dir(target), room.Dir) {
+		for !fspath.Within(filepath.Dir(target), room.Dir) {
 			room.Dir = filepath.Dir(room.Dir)
 			if !movable || room.Dir == filepath.Dir(room.Dir) || room.Disk.CloneOf(target) != room.Disk.CloneOf(working.Dir) {
 				return working, diag.Errorf(p.Pos, "the plugin would refuse %s: it lies outside %s, where the plugin runs", p.Name(), working.Name(".")).

@@ -3,7 +3,7 @@ package sharing
 import (
 	"strings"
 
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
 	"kgen/phase1/internal/config"
@@ -13,7 +13,7 @@ import (
 func DeclarationOf(c *config.Config) resolved.Declaration {
 	home := c.Visit.Layer
 	declared := resolved.Declaration{Pos: c.Pos(), ID: c.Identities()[0]}
-	isOwnFile := c.Entry.Layer == nil && files.Within(home.Join(c.Entry.Path), home.Dir)
+	isOwnFile := c.Entry.Layer == nil && fspath.Within(home.Join(c.Entry.Path), home.Dir)
 	if c.Entry.Inline || c.Entry.Remote || isOwnFile {
 		declared.Layer = home
 		return declared

@@ -3,6 +3,8 @@ package assemble
 import (
 	"strings"
 
+	"kgen/internal/yamlnode"
+
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -32,7 +34,7 @@ func (m *mentions) search(node *yaml.Node, steps []string) {
 		m.odd = true
 	default:
 		name, isList := strings.CutSuffix(steps[0], "[]")
-		if inner := childOf(node, name); inner != nil {
+		if inner := yamlnode.Child(node, name); inner != nil {
 			m.odd = m.odd || isList && inner.Tag == yaml.NodeTagNull
 			m.search(inner, steps[1:])
 		}
@@ -48,8 +50,8 @@ func isPlainStep(step string) bool {
 func (m *mentions) add(node *yaml.Node) {
 	name := node
 	if node.Kind == yaml.MappingNode {
-		name = childOf(node, "name")
-		if namespace := childOf(node, "namespace"); namespace != nil {
+		name = yamlnode.Child(node, "name")
+		if namespace := yamlnode.Child(node, "namespace"); namespace != nil {
 			m.namespaces = append(m.namespaces, namespace.Value)
 		}
 	}
@@ -58,13 +60,4 @@ func (m *mentions) add(node *yaml.Node) {
 	} else {
 		m.names = append(m.names, name.Value)
 	}
-}
-
-func childOf(node *yaml.Node, key string) *yaml.Node {
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			return node.Content[i+1]
-		}
-	}
-	return nil
 }

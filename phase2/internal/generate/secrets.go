@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/datamap"
-	"kgen/internal/files"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/secret"
 	"kgen/internal/sops"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // noteSecrets records the values of generated Secrets and, whatever their kind, every value that
@@ -76,9 +76,7 @@ func (g *Generator) NoteSecretKeys(secrets *secret.Set, generated *resource.Reso
 		return
 	}
 	for _, field := range datamap.Fields {
-		entries, _ := files.Child(generated.YNode(), field)
-		for i := 0; entries != nil && i < len(entries.Content); i += 2 {
-			key := entries.Content[i].Value
+		for _, key := range yamlnode.Keys(yamlnode.Child(generated.YNode(), field)) {
 			isInSecret := slices.ContainsFunc(given, func(text string) bool { return strings.Contains(text, key) })
 			if isInSecret && !g.wasGivenOpenly(key) {
 				secrets.AddKey(key)

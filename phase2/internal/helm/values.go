@@ -15,6 +15,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/helmvalues"
 	"kgen/internal/kust"
 	"kgen/internal/resolved"
@@ -28,7 +29,7 @@ func valuesFiles(c *resolved.Config, secrets map[string]any) ([]files.Text, erro
 	chart := c.Chart
 	load := func(path string) (files.Text, error) {
 		owner, path := c.Owner(path)
-		if files.Within(owner.Join(path), chart.ChartHome) {
+		if fspath.Within(owner.Join(path), chart.ChartHome) {
 			owner, path = chart.Home, owner.Join(path)
 		}
 		return owner.LoadYAML(path)

@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
 	"kgen/internal/proc"
 	"kgen/internal/resolved"
+	"kgen/internal/yamlnode"
 )
 
 func findFunction(c *resolved.Config, options Options) (command proc.Command, err error) {
@@ -142,11 +142,11 @@ func (o *Output) addResults() {
 	}
 	var list yaml.Node
 	_ = yaml.Unmarshal(o.Resources, &list) // what is no ResourceList has no results
-	results, _ := files.Child(&list, "results")
-	if kind, _ := files.Child(&list, "kind"); results == nil || kind == nil || kind.Value != kio.ResourceListKind {
+	results, _ := yamlnode.Field(&list, "results")
+	if kind, _ := yamlnode.Field(&list, "kind"); results == nil || kind == nil || kind.Value != kio.ResourceListKind {
 		return
 	}
-	if items, _ := files.Child(results, "items"); items != nil {
+	if items, _ := yamlnode.Field(results, "items"); items != nil {
 		results = items
 	}
 	for _, node := range results.Content {

@@ -14,6 +14,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/layer"
 	"kgen/internal/sops"
 	"kgen/internal/trace"
@@ -85,7 +86,7 @@ func (r Repository) newSource(object *trace.Resource, path value.Value) *Source 
 	s := &Source{Object: object, deployment: layer.Deployment{Pos: pos}}
 	s.Dir, _, _ = r.Disk.Resolve(filepath.Join(r.Top, written))
 	switch {
-	case !files.Within(s.Dir, r.Top):
+	case !fspath.Within(s.Dir, r.Top):
 		s.Problem = diag.Errorf(pos, "the path %s of %s leaves the repository", written, object.ShownID()).
 			WithHint("write it from the top of the repository, with no ..")
 	case !r.Disk.IsDir(s.Dir):

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/kfile"
 	"kgen/internal/remote"
 	"kgen/internal/value"
@@ -98,7 +98,7 @@ func (r Repository) addComponents(s *Source, fields value.Value) {
 		pos := itemAt(fields, "components", i)
 		dir, _, missing := r.Disk.Resolve(filepath.Join(s.Dir, path))
 		switch {
-		case !files.Within(dir, r.Top), s.deployment.ByFlux && remote.IsRepo(path):
+		case !fspath.Within(dir, r.Top), s.deployment.ByFlux && remote.IsRepo(path):
 			s.Problem = errors.Join(s.Problem, diag.Errorf(pos, "the Component %s of %s leaves the repository", path, s.Object.ShownID()).
 				WithHint("write it relative to the object's path"))
 		case missing != nil && ignoresMissing:

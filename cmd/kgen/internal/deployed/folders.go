@@ -14,6 +14,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 // list walks a folder of manifests. visit is given each path as the folder counts it, too.
@@ -24,7 +25,7 @@ func (r Repository) list(s *Source, visit func(path, name string, isDir bool) er
 		if path == s.Dir {
 			return nil
 		}
-		name, _ := filepath.Rel(s.Dir, path)
+		name := fspath.Relative(s.Dir, path)
 		return visit(path, filepath.ToSlash(name), entry.IsDir())
 	})
 	s.Problem = errors.Join(s.Problem, err)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/internal/trace"
 )
@@ -64,7 +65,7 @@ func addDigests(digests map[string]any, c *resolved.Config, input string) {
 	disk := c.Visit.Layer.Disk
 	disk.WalkLinked(input, func(path string) {
 		if content, err := disk.ReadFile(path); err == nil { // a real build reports what cannot be read
-			name, _ := filepath.Rel(c.Dir, path)
+			name := fspath.Relative(c.Dir, path)
 			digests[filepath.ToSlash(name)] = Secret{Value: fmt.Sprintf("%x", sha256.Sum256(content))}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kgen/internal/fspath"
 	"kgen/internal/sops"
 	"kgen/internal/trace"
 )
@@ -51,7 +52,7 @@ func sopsFilesOf(build *trace.Build) map[string]sopsFile {
 		for _, input := range c.InputsToDecrypt() {
 			text, _ := input.Text() // it may be a folder
 			if recipients := sops.Recipients(text); recipients != nil {
-				path, _ := filepath.Rel(build.Root.Layer.Dir, input.Abs())
+				path := fspath.Relative(build.Root.Layer.Dir, input.Abs())
 				found[path] = sopsFile{filepath.ToSlash(input.Name()), recipients}
 			}
 		}

@@ -9,11 +9,10 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
-	k8syaml "sigs.k8s.io/yaml"
 
-	"kgen/internal/files"
 	"kgen/internal/jsonptr"
 	"kgen/internal/kfile"
+	"kgen/internal/yamlnode"
 )
 
 type object = map[string]any
@@ -78,12 +77,12 @@ func sourcePaths(file *kfile.File) (paths []string) {
 
 // removeSources takes the removed paths out of the field sources.
 func (c change) removeSources(root *yaml.Node) (touched []string) {
-	groups, _ := files.Child(root, "sources")
+	groups, _ := yamlnode.Field(root, "sources")
 	if len(c.removedSources) == 0 || groups == nil {
 		return nil
 	}
 	for _, group := range groups.Content {
-		if paths, _ := files.Child(group, "resources"); paths != nil {
+		if paths, _ := yamlnode.Field(group, "resources"); paths != nil {
 			paths.Content = slices.DeleteFunc(paths.Content, func(path *yaml.Node) bool { return slices.Contains(c.removedSources, path.Value) })
 		}
 	}
@@ -104,7 +103,7 @@ func (c change) updateMap(node *yaml.Node, before, after object) (touched []stri
 		if _, had := before[key]; !had && slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(other string) bool { return strings.EqualFold(other, key) }) {
 			return nil // a label, say, that differs from another only in case
 		}
-		child, _ := files.Child(&written, key)
+		child, _ := yamlnode.Field(&written, key)
 		return child
 	}
 	for _, key := range jsonptr.Keys(before, after) {
@@ -126,9 +125,9 @@ func (c change) updateMap(node *yaml.Node, before, after object) (touched []stri
 			if key == "helmCharts" { // the old items have other fields
 				pool = itemsOf(before[key], child, nil)
 			}
-			set(node, oldSpellings[key], old, nil)
+			yamlnode.SetField(node, oldSpellings[key], nil)
 		}
-		set(node, key, child, c.update(key, child, pool, before[key], after[key]))
+		yamlnode.SetField(node, key, c.update(key, child, pool, before[key], after[key]))
 	}
 	return touched
 }
@@ -137,7 +136,7 @@ func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
 	values, _ := plain.([]any)
 	for _, list := range lists {
 		for i := 0; len(items) < len(values); i++ {
-			node, _ := files.Child(list, i)
+			node, _ := yamlnode.Field(list, i)
 			if node == nil {
 				break
 			}
@@ -145,18 +144,6 @@ func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
 		}
 	}
 	return items
-}
-
-// set replaces a map's value old by updated. A nil old adds the key, and a nil updated removes it.
-func set(node *yaml.Node, key string, old, updated *yaml.Node) {
-	switch i := slices.Index(node.Content, old); {
-	case i < 0 && updated != nil:
-		node.Content = append(node.Content, encode(key), updated)
-	case updated != nil:
-		node.Content[i] = updated
-	case i > 0:
-		node.Content = slices.Delete(node.Content, i-1, i+1)
-	}
 }
 
 func (c change) update(key string, node *yaml.Node, pool []item, before, after any) *yaml.Node {
@@ -175,7 +162,7 @@ func (c change) update(key string, node *yaml.Node, pool []item, before, after a
 		node.Content = c.updateItems(key, pool, after)
 		return node
 	}
-	return inPlaceOf(node, encode(after))
+	return inPlaceOf(node, yamlnode.Of(after))
 }
 
 func (c change) updateItems(key string, pool []item, after []any) []*yaml.Node {
@@ -208,19 +195,13 @@ func (c change) updateItems(key string, pool []item, after []any) []*yaml.Node {
 		case ok:
 			nodes[i] = c.update("", earlier.node, nil, earlier.plain, value)
 		case key == "resources" && c.behavior != "":
-			nodes[i] = encode(object{"source": value})
-			set(nodes[i], "behavior", nil, encode(c.behavior))
+			nodes[i] = yamlnode.Of(object{"source": value})
+			yamlnode.SetField(nodes[i], "behavior", yamlnode.Of(c.behavior))
 		default:
-			nodes[i] = encode(value)
+			nodes[i] = yamlnode.Of(value)
 		}
 	}
 	return nodes
-}
-
-// encode goes through kustomize's own printer, which quotes what its parser would misread.
-func encode(value any) *yaml.Node {
-	text, _ := k8syaml.Marshal(value) // it was JSON before
-	return yaml.MustParse(string(text)).YNode()
 }
 
 func inPlaceOf(old, node *yaml.Node) *yaml.Node {

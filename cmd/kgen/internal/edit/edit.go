@@ -22,6 +22,7 @@ import (
 	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/kfile"
 )
 
@@ -92,7 +93,7 @@ type plainDisk struct {
 }
 
 func isKustomization(path string) bool {
-	return files.IsKustomizationName(path) && output.Resolve(filepath.Dir(path)) == output.Resolve(".")
+	return files.IsKustomizationName(path) && fspath.Resolve(filepath.Dir(path)) == fspath.Resolve(".")
 }
 
 func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
@@ -102,7 +103,7 @@ func (d *plainDisk) ReadFile(path string) (content []byte, err error) {
 	case d.edited != nil:
 		return d.edited, nil
 	}
-	if d.text, err = (files.Root{Disk: files.Local(), Dir: output.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
+	if d.text, err = (files.Root{Disk: files.Local(), Dir: fspath.Resolve(".")}).LoadYAML(filepath.Base(path)); err != nil {
 		return nil, err
 	}
 	if d.file, err = kfile.Parse(d.text); err != nil {

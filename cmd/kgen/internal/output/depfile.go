@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 // Depfile returns Make rules that rebuild target when one of inputs changes. Each input also gets
@@ -46,16 +47,13 @@ func asTarget(path string) string {
 // expand lists all that is in each directory, and the directory too: its time changes when a file
 // comes or goes. Paths count from the working directory where they can.
 func expand(inputs []string) (paths []string) {
-	cwd := Resolve(".")
+	cwd := fspath.Resolve(".")
 	for _, input := range inputs {
 		_ = filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || files.Local().IsKgensOutput(path)) {
 				return fs.SkipDir
 			}
-			if rel, err := filepath.Rel(cwd, path); err == nil && strings.Count(rel, "..") <= 3 {
-				path = rel
-			}
-			paths = append(paths, filepath.ToSlash(path))
+			paths = append(paths, filepath.ToSlash(fspath.Short(cwd, path)))
 			return nil
 		})
 	}

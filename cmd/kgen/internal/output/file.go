@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 
 	"kgen/internal/diag"
+	"kgen/internal/fspath"
+	"kgen/internal/staged"
 )
 
 // File is content to be written.
@@ -23,28 +24,34 @@ type File struct {
 	Executable bool
 }
 
-const privateMode = 0o600
-
 // WriteAll stages every file beside its destination first, and only then moves them into place. It
 // refuses to write over any of inputs, which must be absolute and sorted.
 func WriteAll(files []File, inputs []string) error {
 	for _, file := range files {
-		if _, isInput := slices.BinarySearch(inputs, Resolve(file.Path)); isInput {
+		if _, isInput := slices.BinarySearch(inputs, fspath.Resolve(file.Path)); isInput {
 			return diag.Errorf(diag.Pos{}, "%s is an input of the build", file.Path).WithHint("write the output somewhere else")
 		}
 	}
-	stage := newStage()
-	defer stage.discard()
+	stage := staged.NewFiles()
+	defer stage.Discard()
+	type stagedFile struct {
+		File
+		waiting *staged.File
+	}
 	var direct []File
+	var ready []stagedFile
 	for _, file := range privateFirst(files) {
 		if isStream(file.Path) {
 			direct = append(direct, file)
 			continue
 		}
-		err := stage.add(file)
-		if cannotReplace(err) && isWritable(file.Path) {
+		waiting, err := stage.Add(file.Path, file.Content, file.Private)
+		switch {
+		case err == nil:
+			ready = append(ready, stagedFile{file, waiting})
+		case cannotReplace(err) && isWritable(file.Path):
 			direct = append(direct, file)
-		} else if err != nil {
+		default:
 			return cannotWrite(file.Path, err)
 		}
 	}
@@ -54,13 +61,13 @@ func WriteAll(files []File, inputs []string) error {
 			return cannotWrite(file.Path, err)
 		}
 	}
-	for _, staged := range stage.files {
-		err := staged.moveIntoPlace()
-		if cannotReplace(err) && isWritable(staged.Path) {
-			err = writeDirectly(staged.File)
+	for _, file := range ready {
+		err := file.waiting.MoveIntoPlace()
+		if cannotReplace(err) && isWritable(file.Path) {
+			err = writeDirectly(file.File)
 		}
 		if err != nil {
-			return cannotWrite(staged.Path, err)
+			return cannotWrite(file.Path, err)
 		}
 	}
 	return nil
@@ -104,21 +111,9 @@ func writeDirectly(file File) error {
 		return writeDescriptor(descriptor, file.Content)
 	}
 	if file.Private && !isStream(file.Path) {
-		_ = os.Chmod(file.Path, privateMode) // only its owner can
+		_ = os.Chmod(file.Path, staged.PrivateMode) // only its owner can
 	}
-	return os.WriteFile(file.Path, file.Content, privateMode)
-}
-
-// Resolve makes path absolute, and follows its symlinks as far as it exists.
-func Resolve(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
-	}
-	return path
+	return os.WriteFile(file.Path, file.Content, staged.PrivateMode)
 }
 
 func cannotWrite(path string, err error) error {

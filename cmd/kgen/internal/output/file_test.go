@@ -3,13 +3,12 @@
 package output
 
 import (
-	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
+
+	"kgen/internal/fspath"
 )
 
 func must(t *testing.T, err error) {
@@ -44,53 +43,10 @@ func TestWriteAll(t *testing.T) {
 			t.Chdir(t.TempDir())
 			must(t, os.Mkdir("folder", 0o700))
 			must(t, os.WriteFile("old", []byte("0"), 0o644))
-			err := WriteAll([]File{{Path: "old", Content: []byte("1"), Private: true}, {Path: c.second, Content: []byte("2")}}, []string{Resolve(c.input)})
+			err := WriteAll([]File{{Path: "old", Content: []byte("1"), Private: true}, {Path: c.second, Content: []byte("2")}}, []string{fspath.Resolve(c.input)})
 			if got := listing(t, "."); got != c.want || (err == nil) != strings.HasSuffix(c.want, "old=1") {
 				t.Errorf("got %q and error %v, want %q", got, err, c.want)
 			}
 		})
-	}
-}
-
-func TestStageBeyondTheLimitOnOpenFiles(t *testing.T) {
-	t.Chdir(t.TempDir())
-	s := newStage()
-	s.namelessLeft = min(s.namelessLeft, 1)
-	for _, name := range []string{"a", "b", "c"} {
-		must(t, s.add(File{Path: name, Content: []byte(name), Private: true}))
-	}
-	sweep(".") // as a concurrent run would
-	for _, staged := range s.files {
-		must(t, staged.moveIntoPlace())
-	}
-	s.discard()
-	if got := listing(t, "."); got != "a=a b=b c=c" {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestSweep(t *testing.T) {
-	const day = 24 * time.Hour
-	random := strings.Repeat("A", 26)
-	by := func(machine string, pid int) string { return fmt.Sprintf(".kgen-%s-%d-%s", machine, pid, random) }
-	for _, c := range []struct {
-		why, name string
-		age       time.Duration
-		stays     bool
-	}{
-		{"a run that has ended", by(machine(), math.MaxInt32), 0, false},
-		{"a slow run", by(machine(), os.Getpid()), day, true},
-		{"a run on another machine", by("00000000", math.MaxInt32), 0, true},
-		{"an old run on another machine", by("00000000", os.Getpid()), day, false},
-		{"an earlier release", ".kgen-" + random, day, false},
-		{"not a staged file", ".kgen-prepared", day, true},
-	} {
-		path := filepath.Join(t.TempDir(), c.name)
-		must(t, os.WriteFile(path, nil, 0o600))
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-c.age)))
-		sweep(filepath.Dir(path))
-		if _, err := os.Stat(path); (err == nil) != c.stays {
-			t.Errorf("%s: stays is %v", c.why, err == nil)
-		}
 	}
 }

@@ -7,11 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
+	"kgen/internal/staged"
 )
 
 // FolderKind is what kgen writes a folder for.
@@ -31,7 +32,7 @@ var (
 func (k FolderKind) modeOf(file File) fs.FileMode {
 	switch {
 	case k.isPrivate:
-		return privateMode
+		return staged.PrivateMode
 	case file.Executable:
 		return 0o777
 	}
@@ -40,9 +41,9 @@ func (k FolderKind) modeOf(file File) fs.FileMode {
 
 // CheckReplaceable refuses a destination that holds anything but an earlier result of kgen's.
 func CheckReplaceable(dir string, inputs []string) error {
-	resolved := Resolve(dir)
-	for _, input := range append([]string{Resolve(".")}, inputs...) {
-		if files.Within(input, resolved) {
+	resolved := fspath.Resolve(dir)
+	for _, input := range append([]string{fspath.Resolve(".")}, inputs...) {
+		if fspath.Within(input, resolved) {
 			return diag.Errorf(diag.Pos{}, "refusing to replace %s: it holds the working directory or an input of the build", dir).
 				WithHint("give the output a folder of its own")
 		}
@@ -60,62 +61,30 @@ func (k FolderKind) Replace(dir string, contents []File, modified time.Time) err
 	if err := CheckReplaceable(dir, nil); err != nil {
 		return err
 	}
-	resolved := Resolve(dir)
-	parent, prefix := filepath.Dir(resolved), "."+filepath.Base(resolved)+".kgen-"
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return cannotWrite(dir, err)
-	}
-	removeAbandoned(parent, prefix)
-	staging, err := os.MkdirTemp(parent, prefix)
+	err := staged.Replace(fspath.Resolve(dir), func(folder string) error { return k.write(folder, contents, modified) })
 	if err != nil {
-		return cannotWrite(dir, err)
-	}
-	defer func() { _ = os.RemoveAll(staging) }() // after a swap it holds the earlier result
-
-	for _, file := range slices.Concat(k.marks, contents) {
-		path := filepath.Join(staging, file.Path)
-		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, file.Content, k.modeOf(file)), os.Chtimes(path, modified, modified))
-		if err != nil {
-			return cannotWrite(dir, err)
-		}
-	}
-	if info, err := os.Stat(parent); err == nil && !k.isPrivate {
-		_ = os.Chmod(staging, info.Mode().Perm()&0o755) // a temporary folder is private
-	}
-	if err := swap(staging, resolved); err != nil {
 		return cannotWrite(dir, err)
 	}
 	return nil
 }
 
-func swap(staging, dir string) error {
-	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(staging, dir)
+func (k FolderKind) write(folder string, contents []File, modified time.Time) error {
+	folderMode := fs.FileMode(0o777)
+	if k.isPrivate {
+		folderMode = 0o700
 	}
-	if exchange(staging, dir) == nil {
-		return nil
-	}
-	aside := staging + ".old"
-	if err := os.Rename(dir, aside); err != nil {
-		return err
-	}
-	if err := os.Rename(staging, dir); err != nil {
-		return errors.Join(err, os.Rename(aside, dir))
-	}
-	return os.RemoveAll(aside)
-}
-
-func removeAbandoned(parent, prefix string) {
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), prefix) {
-			continue
-		}
-		path := filepath.Join(parent, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned && files.Local().IsKgensOutput(path) {
-			_ = os.RemoveAll(path)
+	for _, file := range slices.Concat(k.marks, contents) {
+		path := filepath.Join(folder, file.Path)
+		err := errors.Join(
+			os.MkdirAll(filepath.Dir(path), folderMode),
+			os.WriteFile(path, file.Content, k.modeOf(file)),
+			os.Chtimes(path, modified, modified),
+		)
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // Outdated returns the paths in which dir differs from a folder of these files. It passes over

@@ -10,10 +10,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // writeCharts keeps the entries of helmCharts that declare a chart, each in its final form.
@@ -30,13 +31,13 @@ func (c *layerCopy) writeCharts() {
 		case len(config.Overrides) > 0:
 			c.writeValues(config, &spec)
 			spec.Namespace = value.Text(config.Value, "namespace") // kustomize finds a kustomization's by itself
-			items = append(items, nodeOf(spec))
+			items = append(items, yamlnode.Of(spec))
 		case index < len(written):
 			c.copyValuesFiles(config)
 			items = append(items, written[index])
 		default: // it is under the old field helmChartInflationGenerator
 			c.copyValuesFiles(config)
-			items = append(items, nodeOf(c.Layer.File.Plain.HelmCharts[index]))
+			items = append(items, yamlnode.Of(c.Layer.File.Plain.HelmCharts[index]))
 		}
 	}
 	if slices.Equal(items, written) && len(written) == len(c.Layer.File.Plain.HelmCharts) {
@@ -45,7 +46,7 @@ func (c *layerCopy) writeCharts() {
 	c.setItems("helmCharts", items)
 	if c.itemsOf("helmChartInflationGenerator") != nil {
 		c.set("helmChartInflationGenerator", nil)
-		c.set("helmGlobals", nodeOf(cmp.Or(c.Layer.File.Plain.HelmGlobals, &types.HelmGlobals{})))
+		c.set("helmGlobals", yamlnode.Of(cmp.Or(c.Layer.File.Plain.HelmGlobals, &types.HelmGlobals{})))
 	}
 }
 
@@ -72,7 +73,7 @@ func (w *writer) isPulled(chart *resolved.Chart) bool {
 
 func (w *writer) isInPulledChart(path string) bool {
 	for config := range w.build.Root.AllConfigs() {
-		if config.Chart != nil && files.Within(path, config.Chart.Dir()) && w.isPulled(config.Chart) {
+		if config.Chart != nil && fspath.Within(path, config.Chart.Dir()) && w.isPulled(config.Chart) {
 			return true
 		}
 	}
@@ -123,7 +124,7 @@ func notePull(w *writer, pulls map[string]string, pos diag.Pos, dir, origin stri
 func (c *layerCopy) writeValues(config *resolved.Config, spec *types.HelmChart) {
 	chart := config.Chart
 	values := chart.Values
-	comesWithChart := spec.ValuesFile == "" || filepath.IsAbs(spec.ValuesFile) && files.Within(spec.ValuesFile, chart.Dir())
+	comesWithChart := spec.ValuesFile == "" || filepath.IsAbs(spec.ValuesFile) && fspath.Within(spec.ValuesFile, chart.Dir())
 	replacesDefaults := !comesWithChart || spec.ValuesMerge == "replace" && len(spec.ValuesInline) > 0
 	spec.ValuesInline, spec.AdditionalValuesFiles = nil, nil
 	if spec.ValuesMerge == "merge" && comesWithChart { // the chart's own file beats the declaration's inline values
@@ -133,7 +134,7 @@ func (c *layerCopy) writeValues(config *resolved.Config, spec *types.HelmChart) 
 	} else {
 		spec.ValuesMerge = ""
 	}
-	path := c.write(notInFolderName.ReplaceAllString(config.Name, "-")+"-values.yaml", encode(nodeOf(values)))
+	path := c.write(notInFolderName.ReplaceAllString(config.Name, "-")+"-values.yaml", encode(yamlnode.Of(values)))
 	if replacesDefaults {
 		spec.ValuesFile = path
 		return

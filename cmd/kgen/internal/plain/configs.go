@@ -13,6 +13,7 @@ import (
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 )
 
 // writeConfigs gives each entry of a list of configs the final form of those that it declares.
@@ -103,7 +104,7 @@ func isPlain(l *layer.Layer) bool {
 func (c *layerCopy) entryOfConfigs(e layer.Entry, finals []value.Map) string {
 	var docs [][]byte
 	for _, final := range finals {
-		docs = append(docs, encode(withHeaderFirst(nodeOf(final))))
+		docs = append(docs, encode(withHeaderFirst(yamlnode.Of(final))))
 	}
 	text := bytes.Join(docs, []byte("---\n"))
 	switch {
@@ -123,7 +124,7 @@ func withHeaderFirst(config *yaml.Node) *yaml.Node {
 	for _, key := range []string{"apiVersion", "kind", "metadata"} {
 		if field := yaml.NewRNode(config).Field(key); field != nil {
 			header = append(header, field.Key.YNode(), field.Value.YNode())
-			files.SetChild(config, key, nil)
+			yamlnode.SetField(config, key, nil)
 		}
 	}
 	config.Content = append(header, config.Content...)

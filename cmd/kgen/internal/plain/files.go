@@ -10,6 +10,7 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 	"kgen/internal/resolved"
 )
@@ -42,7 +43,7 @@ func (w *writer) checkSource(pos diag.Pos, path string) {
 	case w.repository.Ignores(path) || w.repository.Ignores(resolved):
 		w.fail(diag.Errorf(diag.Pos{File: name}, "git ignores this input, and the resolved folder is meant to be committed").
 			WithHint("encrypt it and add it to git, or use kgen prepare"))
-	case w.repository.Top != "" && !files.Within(resolved, w.repository.Top):
+	case w.repository.Top != "" && !fspath.Within(resolved, w.repository.Top):
 		w.fail(diag.Errorf(pos, "%s lies outside the repository, and the resolved folder is meant to be committed", name).
 			WithHint("move it into the repository, or use kgen prepare"))
 	}
@@ -68,7 +69,7 @@ func (c *layerCopy) copyIfFree(pos diag.Pos, source, path string) {
 		_, isTaken := c.files[destination]
 		_, isInput := slices.BinarySearch(c.inputs, each)
 		isHidden := strings.Contains(filepath.ToSlash(each[len(source):]), "/.")
-		isOwn := files.Within(resolved, cmp.Or(c.repository.Top, source)) || c.disk.CloneOf(resolved) != nil
+		isOwn := fspath.Within(resolved, cmp.Or(c.repository.Top, source)) || c.disk.CloneOf(resolved) != nil
 		hasOtherUse := isTaken || isInput || c.isOutput(each) || c.isOverridden(each) || c.isInOtherLayer(source, each)
 		if isOwn && !isHidden && !hasOtherUse && !c.repository.Ignores(each) {
 			c.take(pos, each, destination)
@@ -122,7 +123,7 @@ func (c *layerCopy) write(name string, content []byte) string {
 
 // isOutput reports whether a path lies in the folder that is being written, or in another of kgen's.
 func (w *writer) isOutput(path string) bool {
-	for dir := filepath.Dir(path); filepath.Dir(dir) != dir && !files.Within(w.build.Root.Layer.Dir, dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); filepath.Dir(dir) != dir && !fspath.Within(w.build.Root.Layer.Dir, dir); dir = filepath.Dir(dir) {
 		if dir == w.out || w.disk.IsKgensOutput(dir) {
 			return true
 		}
@@ -134,7 +135,7 @@ func (w *writer) isOutput(path string) bool {
 func (w *writer) isOverridden(path string) bool {
 	for v := range w.build.Root.All() {
 		for _, c := range v.EveryConfig() {
-			if slices.ContainsFunc(c.DroppedInputs, func(input resolved.Input) bool { return files.Within(path, input.Abs()) }) {
+			if slices.ContainsFunc(c.DroppedInputs, func(input resolved.Input) bool { return fspath.Within(path, input.Abs()) }) {
 				return true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/internal/value"
 )
@@ -64,8 +65,7 @@ func spelling(config *resolved.Config, input resolved.Input) string {
 	if input.Writer.Dir == config.Dir {
 		return input.Path
 	}
-	rel, _ := filepath.Rel(config.Dir, input.Abs())
-	return rel
+	return fspath.Relative(config.Dir, input.Abs())
 }
 
 // respell keeps what stands before the path, such as "key=".
@@ -100,7 +100,7 @@ func (c *layerCopy) copyWhatPluginsMayRead() {
 		}
 		working := files.Root{Dir: config.Dir}
 		for _, path := range config.Mentions() {
-			if !files.Within(config.Dir, working.Join(path)) {
+			if !fspath.Within(config.Dir, working.Join(path)) {
 				c.copyIfFree(config.Pos, working.Join(path), path)
 			}
 		}

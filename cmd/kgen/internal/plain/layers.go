@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	k8syaml "sigs.k8s.io/yaml"
-
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
+	"kgen/internal/yamlnode"
 )
 
 // layerCopy is a layer as one visit resolves it. Visits that resolve it alike share one.
@@ -142,7 +141,7 @@ func (c *layerCopy) writeEntries() {
 	for _, component := range c.Components {
 		components = append(components, c.entryFor(component))
 	}
-	listed, _ := files.Child(c.kustomization, "resources")
+	listed, _ := yamlnode.Field(c.kustomization, "resources")
 	hasMaps := listed != nil && slices.ContainsFunc(listed.Content, func(item *yaml.Node) bool { return item.Kind == yaml.MappingNode })
 	if hasMaps || !slices.Equal(resources, l.File.Plain.Resources) {
 		c.setTexts("resources", resources)
@@ -177,7 +176,7 @@ func (w *writer) apart() *writer {
 // set replaces a field of the kustomization, or removes it if value is nil.
 func (c *layerCopy) set(field string, value *yaml.Node) {
 	c.isRewritten = true
-	files.SetChild(c.kustomization, field, value)
+	yamlnode.SetField(c.kustomization, field, value)
 }
 
 // setItems removes a list that has none.
@@ -197,14 +196,14 @@ func (c *layerCopy) setTexts(field string, texts []string) {
 		if i := slices.IndexFunc(written, func(item *yaml.Node) bool { return item.Value == text }); i >= 0 {
 			items = append(items, written[i])
 		} else {
-			items = append(items, nodeOf(text))
+			items = append(items, yamlnode.Of(text))
 		}
 	}
 	c.setItems(field, items)
 }
 
 func (c *layerCopy) itemsOf(field string) []*yaml.Node {
-	if list, _ := files.Child(c.kustomization, field); list != nil {
+	if list, _ := yamlnode.Field(c.kustomization, field); list != nil {
 		return list.Content
 	}
 	return nil
@@ -215,12 +214,6 @@ func (c *layerCopy) keepFromBeingEmpty() {
 	if left, err := kfile.Parse(files.Text{Bytes: encode(c.kustomization)}); err == nil && left.Empty {
 		c.set("resources", &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle})
 	}
-}
-
-// nodeOf prints a value with kustomize's own printer, which quotes what its parser would misread.
-func nodeOf(value any) *yaml.Node {
-	text, _ := k8syaml.Marshal(value) // it was JSON before
-	return yaml.MustParse(string(text)).YNode()
 }
 
 func encode(node *yaml.Node) []byte {

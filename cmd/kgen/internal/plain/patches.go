@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/cmd/kgen/internal/reliance"
-	"kgen/internal/files"
 	"kgen/internal/kfile"
 	"kgen/internal/resolved"
+	"kgen/internal/yamlnode"
 )
 
 // writePatches keeps what is left of each patch for resources.
@@ -45,10 +45,10 @@ func (c *layerCopy) itemOfPatch(p resolved.Patch, written *yaml.Node) *yaml.Node
 		field, content = "path", c.write(path, text)
 	}
 	if p.Field == kfile.PatchesStrategicMerge {
-		return nodeOf(content)
+		return yamlnode.Of(content)
 	}
 	item := yaml.CopyYNode(written)
-	files.SetChild(item, field, nodeOf(content))
+	yamlnode.SetField(item, field, yamlnode.Of(content))
 	return item
 }
 
@@ -83,7 +83,7 @@ func (c *layerCopy) writeReplacements() {
 			left.Targets = append(left.Targets, target.TargetSelector)
 		}
 		if len(left.Targets) > 0 {
-			items = append(items, nodeOf(left))
+			items = append(items, yamlnode.Of(left))
 		}
 	}
 	c.setItems("replacements", items)

@@ -19,6 +19,7 @@ import (
 	"kgen/cmd/kgen/internal/reliance"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/remote"
 	"kgen/internal/trace"
 )
@@ -93,7 +94,7 @@ func (w *writer) fail(problem error) { w.problems = append(w.problems, problem) 
 func (w *writer) finish(target *layerCopy) *Folder {
 	top := target.dir
 	for _, path := range slices.Concat(slices.Collect(maps.Keys(w.files)), slices.Collect(maps.Keys(w.pulls))) {
-		for !files.Within(path, top) && filepath.Dir(top) != top {
+		for !fspath.Within(path, top) && filepath.Dir(top) != top {
 			top = filepath.Dir(top)
 		}
 	}
@@ -138,10 +139,7 @@ func (w *writer) checkOrigins(target *layerCopy, top string) {
 }
 
 // relative spells a path as a kustomization in dir would.
-func relative(dir, path string) string {
-	rel, _ := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel)
-}
+func relative(dir, path string) string { return filepath.ToSlash(fspath.Relative(dir, path)) }
 
 // asEntry keeps a path from passing for an address.
 func asEntry(path string) string {

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 // Change is a set of files and folders that were changed, added or deleted.
@@ -22,8 +22,8 @@ type Change struct {
 func NewChange(paths []string) *Change {
 	c := &Change{paths: paths, at: map[string][]int{}, below: map[string][]int{}}
 	for i, given := range paths {
-		link := filepath.Join(output.Resolve(filepath.Dir(given)), filepath.Base(given))
-		spellings := slices.Compact([]string{link, output.Resolve(given)})
+		link := filepath.Join(fspath.Resolve(filepath.Dir(given)), filepath.Base(given))
+		spellings := slices.Compact([]string{link, fspath.Resolve(given)})
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			if files.IsKustomizationName(link) && name != filepath.Base(link) { // a second one breaks the directory
 				spellings = append(spellings, filepath.Join(filepath.Dir(link), name))
@@ -31,20 +31,12 @@ func NewChange(paths []string) *Change {
 		}
 		for _, path := range spellings {
 			c.at[path] = append(c.at[path], i)
-			for _, dir := range parents(path) {
+			for _, dir := range fspath.Parents(path) {
 				c.below[dir] = append(c.below[dir], i)
 			}
 		}
 	}
 	return c
-}
-
-func parents(path string) (dirs []string) {
-	for dir := filepath.Dir(path); dir != path; dir = filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-		path = dir
-	}
-	return dirs
 }
 
 // Reaches reports whether a build with these inputs reads any of the change.

@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/phase1"
 )
 
@@ -21,7 +20,7 @@ type Chart struct {
 // pulled. current are the work tree's charts. Where it does nothing, Helm pulls the chart as usual.
 func (r *Revision) ReuseChart(ctx context.Context, wanted Chart, current []Chart) {
 	source, inside := rebase(wanted.Dir, r.Dir, r.Top)
-	if !inside || !files.Within(output.Resolve(wanted.Dir), r.Dir) || exists(wanted.Dir) || !exists(filepath.Join(source, "Chart.yaml")) {
+	if !inside || !fspath.Within(fspath.Resolve(wanted.Dir), r.Dir) || fspath.IsTaken(wanted.Dir) || !fspath.IsTaken(filepath.Join(source, "Chart.yaml")) {
 		return
 	}
 	if !isSamePull(Chart{source, wanted.Repo, wanted.Version}, current) {
@@ -44,11 +43,6 @@ func isSamePull(chart Chart, current []Chart) bool {
 	}
 	// Only a version is part of the folder's name, and so vouches for one that is no longer used.
 	return chart.Version != "" || slices.Contains(current, chart)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // ChartsOf returns the charts of some plans.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"kgen/internal/fspath"
 	"kgen/internal/proc"
 )
 
@@ -69,7 +70,7 @@ func (r *Revision) export(ctx context.Context, folder string, changed *Change, i
 
 // exportSubmodule leaves the folder empty unless the work tree's copy of the submodule has the commit.
 func (r *Revision) exportSubmodule(ctx context.Context, dir, commit string) {
-	if !exists(filepath.Join(dir, ".git")) {
+	if !fspath.IsTaken(filepath.Join(dir, ".git")) {
 		return
 	}
 	exported, _ := rebase(dir, r.Top, r.Dir)

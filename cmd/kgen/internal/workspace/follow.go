@@ -11,6 +11,7 @@ import (
 	"kgen/cmd/kgen/internal/deployed"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/parallel"
 	"kgen/internal/resolved"
 	"kgen/internal/trace"
@@ -183,7 +184,7 @@ func (w *Workspace) addChildren(ctx context.Context, f *followed, t *followedTar
 	}
 
 	f.left.Add(left)
-	root, _ := filepath.Rel(w.Settings.Dir, t.root().dir)
+	root := fspath.Relative(w.Settings.Dir, t.root().dir)
 	readsOf := w.readsOfObjects(t, w.planOf(ctx, t))
 	for _, source := range sources {
 		child := &followedTarget{dir: source.Dir, deployer: deployerOf(root, source.Object.ShownID()), source: source, parent: t}
@@ -205,12 +206,12 @@ func (t *followedTarget) closesCircle() bool {
 
 // deployedTargets returns the absolute names of those in or below top, and of all that the roots there deploy.
 func (w *Workspace) deployedTargets(ctx context.Context, top string) (names []string, err error) {
-	if !w.Settings.follows() || !files.Within(top, w.Settings.Top) && !files.Within(w.Settings.Top, top) {
+	if !w.Settings.follows() || !fspath.Within(top, w.Settings.Top) && !fspath.Within(w.Settings.Top, top) {
 		return nil, nil
 	}
 	f := w.follow(ctx)
 	for _, t := range f.targets {
-		isWanted := files.Within(t.dir, top) || files.Within(t.root().dir, top)
+		isWanted := fspath.Within(t.dir, top) || fspath.Within(t.root().dir, top)
 		if isWanted && t.parent != nil {
 			names = append(names, t.name())
 		}
@@ -237,7 +238,7 @@ func (w *Workspace) find(ctx context.Context, target string) *followedTarget {
 	}
 	name := w.absolute(target)
 	switch dir, _ := SplitTarget(name); {
-	case w.earlier != nil && w.earlier.Settings.follows() && files.Within(dir, w.earlier.Settings.Top):
+	case w.earlier != nil && w.earlier.Settings.follows() && fspath.Within(dir, w.earlier.Settings.Top):
 		return w.earlier.find(ctx, target)
 	case !w.Settings.follows(), w.followed.Load() == nil && w.Disk.HasKustomization(target):
 		return nil

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/proc"
 )
 
@@ -30,19 +30,19 @@ func run(ctx context.Context, command proc.Command, stdin io.Reader) (string, er
 
 // Top returns the top of the work tree that holds dir, which need not exist.
 func Top(ctx context.Context, dir string) (string, error) {
-	for !exists(dir) && filepath.Dir(dir) != dir {
+	for !fspath.IsTaken(dir) && filepath.Dir(dir) != dir {
 		dir = filepath.Dir(dir)
 	}
 	// In a linked work tree a hook has GIT_DIR alone, with which git takes any folder for the top.
 	if given := os.Getenv("GIT_DIR"); given != "" && os.Getenv("GIT_WORK_TREE") == "" {
 		answer, _ := run(ctx, proc.Command{Args: []string{"rev-parse", "--show-toplevel", "--absolute-git-dir"}, Dir: dir}, nil)
 		top, found, _ := strings.Cut(answer, "\n")
-		if found != "" && output.Resolve(found) == output.Resolve(files.Root{Dir: top}.Join(given)) {
-			return output.Resolve(top), nil
+		if found != "" && fspath.Resolve(found) == fspath.Resolve(files.Root{Dir: top}.Join(given)) {
+			return fspath.Resolve(top), nil
 		}
 	}
 	top, err := git(ctx, dir, nil, "rev-parse", "--show-toplevel")
-	return output.Resolve(top), err
+	return fspath.Resolve(top), err
 }
 
 // checkOut writes some of an index's paths below dir.

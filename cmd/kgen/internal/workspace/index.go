@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kgen/cmd/kgen/internal/output"
-	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/proc"
 	"kgen/phase1"
 )
@@ -72,11 +71,11 @@ func ViewWhole(ctx context.Context, dir string) (*IndexView, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v, v.take(ctx, slices.DeleteFunc(unwatched, exists))
+	return v, v.take(ctx, slices.DeleteFunc(unwatched, fspath.IsTaken))
 }
 
 func newView(ctx context.Context, dir string) (*IndexView, error) {
-	top, err := Top(ctx, output.Resolve(dir))
+	top, err := Top(ctx, fspath.Resolve(dir))
 	root := filepath.VolumeName(top) + string(filepath.Separator)
 	return &IndexView{Root: root, top: top, NeverAdded: map[string]bool{}, differs: map[string]bool{}}, err
 }
@@ -115,7 +114,7 @@ func (v *IndexView) Close() { _ = os.RemoveAll(v.scratch) }
 func (v *IndexView) onDisk(name string) string {
 	path := filepath.Join(v.Root, name)
 	copied, inside := rebase(path, v.top, v.scratch)
-	if inside && (v.differs[path] || !exists(path) && exists(copied)) {
+	if inside && (v.differs[path] || !fspath.IsTaken(path) && fspath.IsTaken(copied)) {
 		return copied
 	}
 	return path
@@ -135,7 +134,7 @@ func (v *IndexView) ReadDir(name string) ([]fs.DirEntry, error) {
 	dir := filepath.Join(v.Root, name)
 	entries, err := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return v.differs[filepath.Join(dir, entry.Name())] })
-	if copied, inside := rebase(dir, v.top, v.scratch); inside && exists(copied) {
+	if copied, inside := rebase(dir, v.top, v.scratch); inside && fspath.IsTaken(copied) {
 		var fromIndex []fs.DirEntry
 		fromIndex, err = os.ReadDir(copied)
 		entries = append(entries, fromIndex...)
@@ -151,7 +150,7 @@ func NeverAddedInputs(plan *phase1.Plan, neverAdded map[string]bool) (read []str
 	}
 	inputs, charts := NewChange(plan.Inputs), ChartsOf([]*phase1.Plan{plan})
 	for _, path := range slices.Sorted(maps.Keys(neverAdded)) {
-		isPulled := slices.ContainsFunc(charts, func(chart Chart) bool { return chart.Repo != "" && files.Within(path, chart.Dir) })
+		isPulled := slices.ContainsFunc(charts, func(chart Chart) bool { return chart.Repo != "" && fspath.Within(path, chart.Dir) })
 		if inputs.holds(path) && !isPulled {
 			read = append(read, path)
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"kgen/internal/fspath"
 	"kgen/internal/layer"
 )
 
@@ -31,7 +32,7 @@ func deployerOf(root string, object layer.ID) string {
 // moveTarget returns the name that counts from to as target counts from from. Both of those are absolute.
 func moveTarget(target, from, to string) string {
 	dir, deployer := SplitTarget(target)
-	path, _ := filepath.Rel(from, dir)
+	path := fspath.Relative(from, dir)
 	return filepath.Join(to, path) + deployer
 }
 

@@ -11,6 +11,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/jsonptr"
+	"kgen/internal/yamlnode"
 )
 
 // The fields of each map in a settings file. docs/kgen.schema.json has the same.
@@ -77,13 +78,6 @@ func (p *parser) fail(problem error) { p.problems = append(p.problems, problem) 
 
 func isAbsent(node *yaml.Node) bool { return node == nil || node.ShortTag() == yaml.NodeTagNull }
 
-func followAlias(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
 func (p *parser) fields(node *yaml.Node, what string, known []string) map[string]*yaml.Node {
 	if isAbsent(node) {
 		return nil
@@ -101,7 +95,7 @@ func (p *parser) fields(node *yaml.Node, what string, known []string) map[string
 		case found[key.Value] != nil:
 			p.fail(diag.Errorf(p.pos(key), "the field %q appears twice", key.Value).WithHint("join the two"))
 		default:
-			found[key.Value] = followAlias(entry[1])
+			found[key.Value] = yamlnode.Dealias(entry[1])
 		}
 	}
 	return found
@@ -124,7 +118,7 @@ func (p *parser) list(node *yaml.Node, what string) (items []*yaml.Node) {
 		return nil
 	}
 	for _, item := range node.Content {
-		items = append(items, followAlias(item))
+		items = append(items, yamlnode.Dealias(item))
 	}
 	return items
 }

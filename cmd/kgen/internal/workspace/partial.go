@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/resolved"
 	"kgen/phase1"
 )
@@ -80,7 +81,7 @@ func (r *Revision) mayChangeTargets(path string) bool {
 	exported, _ := rebase(path, r.Top, r.Dir)
 	name := filepath.Base(path)
 	switch {
-	case name == SettingsFile, files.IsMarker(path), !isPlainFile(path), exists(exported) && !isPlainFile(exported):
+	case name == SettingsFile, files.IsMarker(path), !isPlainFile(path), fspath.IsTaken(exported) && !isPlainFile(exported):
 		return true
 	case !files.IsKustomizationName(path):
 		return false

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/proc"
 )
 
@@ -28,7 +28,7 @@ type Revision struct {
 
 // OpenRevision looks a revision up in the repository that holds dir. It must be closed.
 func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
-	top, err := Top(ctx, output.Resolve(dir))
+	top, err := Top(ctx, fspath.Resolve(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch = output.Resolve(scratch)
+	scratch = fspath.Resolve(scratch)
 	return &Revision{Name: name, Top: top, Dir: filepath.Join(scratch, "tree"), tree: tree, scratch: scratch}, nil
 }
 
@@ -49,12 +49,12 @@ func (r *Revision) Close() { _ = os.RemoveAll(r.scratch) }
 
 // Exported returns where an export puts a path of the work tree, or false for a path outside it.
 func (r *Revision) Exported(path string) (string, bool) {
-	return rebase(output.Resolve(path), r.Top, r.Dir)
+	return rebase(fspath.Resolve(path), r.Top, r.Dir)
 }
 
 // rebase returns the path that lies in to as path lies in from.
 func rebase(path, from, to string) (string, bool) {
-	if !files.Within(path, from) {
+	if !fspath.Within(path, from) {
 		return "", false
 	}
 	return filepath.Join(to, path[len(from):]), true

@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/internal/jsonptr"
 )
 
@@ -40,7 +40,7 @@ type RuleSetting struct {
 
 // LoadSettings reads the nearest settings in dir or above it, up to the top of a git work tree.
 func LoadSettings(disk *files.Disk, dir string) (*Settings, error) {
-	return findSettings(disk, output.Resolve(dir), isTopOfWorkTree)
+	return findSettings(disk, fspath.Resolve(dir), isTopOfWorkTree)
 }
 
 func findSettings(disk *files.Disk, dir string, isTop func(string) bool) (*Settings, error) {
@@ -59,7 +59,7 @@ func findSettings(disk *files.Disk, dir string, isTop func(string) bool) (*Setti
 		return nil, err
 	}
 	settings.Dir, settings.Top = dir, dir
-	around := append([]string{dir}, parents(dir)...)
+	around := append([]string{dir}, fspath.Parents(dir)...)
 	if i := slices.IndexFunc(around, isTop); i >= 0 {
 		settings.Top = around[i]
 	}
@@ -72,7 +72,7 @@ func (s *Settings) Matches(patterns []Pattern, target string) bool {
 		return false
 	}
 	dir, _ := SplitTarget(target)
-	return s.matchesAbsolute(patterns, output.Resolve(dir))
+	return s.matchesAbsolute(patterns, fspath.Resolve(dir))
 }
 
 func (s *Settings) matchesAbsolute(patterns []Pattern, dir string) bool {

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/diag"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 	"kgen/overlay"
 )
 
@@ -71,7 +71,7 @@ func (w *Workspace) undeployedTargets(top string) (found []string, err error) {
 		found, err = w.Reader.Targets(top)
 		found = slices.DeleteFunc(found, w.isNeverAdded)
 	}
-	return slices.DeleteFunc(found, func(dir string) bool { return !files.Within(dir, top) || w.isExcluded(dir) }), err
+	return slices.DeleteFunc(found, func(dir string) bool { return !fspath.Within(dir, top) || w.isExcluded(dir) }), err
 }
 
 // Home returns the directory whose targets count when no argument names any: that of the settings if
@@ -80,12 +80,12 @@ func (w *Workspace) Home() string {
 	if w.Settings.Targets == nil && !w.Settings.follows() {
 		return "."
 	}
-	home, _ := filepath.Rel(output.Resolve("."), w.Settings.Dir)
+	home := fspath.Relative(fspath.Resolve("."), w.Settings.Dir)
 	return home
 }
 
 func (w *Workspace) isInKgensOutput(path string) bool {
-	return w.Disk.IsKgensOutput(path) || slices.ContainsFunc(parents(path), w.Disk.IsKgensOutput)
+	return w.Disk.IsKgensOutput(path) || slices.ContainsFunc(fspath.Parents(path), w.Disk.IsKgensOutput)
 }
 
 func (w *Workspace) isNeverAdded(dir string) bool {
@@ -94,7 +94,7 @@ func (w *Workspace) isNeverAdded(dir string) bool {
 
 // listsTargetsFor is false for a directory elsewhere, of which the settings say nothing.
 func (w *Workspace) listsTargetsFor(dir string) bool {
-	return w.Settings.Targets != nil && (files.Within(dir, w.Settings.Dir) || files.Within(w.Settings.Dir, dir))
+	return w.Settings.Targets != nil && (fspath.Within(dir, w.Settings.Dir) || fspath.Within(w.Settings.Dir, dir))
 }
 
 func (w *Workspace) isExcluded(dir string) bool {
@@ -150,7 +150,7 @@ func (w *Workspace) expand(pattern Pattern) (targets []string, err error) {
 // others returns the kustomizations and Components in or below dir that are neither among targets nor
 // excluded. It enters a hidden folder only for a change in it.
 func (w *Workspace) others(dir string, targets []string, change *Change) (found []string) {
-	top := output.Resolve(dir)
+	top := fspath.Resolve(dir)
 	isTarget := map[string]bool{}
 	for _, target := range targets {
 		isTarget[target] = true

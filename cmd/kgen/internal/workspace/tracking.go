@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 // Tracking is what git makes of the files of a work tree. Outside one, Top is empty, and git neither
@@ -19,7 +20,7 @@ type Tracking struct {
 func TrackingAround(ctx context.Context, dir string) (Tracking, error) {
 	dir, _, _ = files.Local().Resolve(dir)
 	t := Tracking{ignored: NewChange(nil)}
-	if !slices.ContainsFunc(append(parents(dir), dir), isTopOfWorkTree) {
+	if !slices.ContainsFunc(append(fspath.Parents(dir), dir), isTopOfWorkTree) {
 		return t, nil
 	}
 	var err error
@@ -36,7 +37,7 @@ func (t Tracking) Ignores(path string) bool { return t.ignored.holds(path) }
 
 // Tracks reports whether git has a file in or below an absolute path.
 func (t Tracking) Tracks(ctx context.Context, path string) bool {
-	return t.Top != "" && files.Within(path, t.Top) && tracks(ctx, t.Top, path)
+	return t.Top != "" && fspath.Within(path, t.Top) && tracks(ctx, t.Top, path)
 }
 
 func tracks(ctx context.Context, top, path string) bool {
@@ -44,4 +45,4 @@ func tracks(ctx context.Context, top, path string) bool {
 	return err != nil || listing != ""
 }
 
-func isTopOfWorkTree(dir string) bool { return exists(filepath.Join(dir, ".git")) }
+func isTopOfWorkTree(dir string) bool { return fspath.IsTaken(filepath.Join(dir, ".git")) }

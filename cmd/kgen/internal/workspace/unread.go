@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"kgen/cmd/kgen/internal/output"
 	"kgen/internal/files"
+	"kgen/internal/fspath"
 )
 
 // Unread returns those of the changed paths that hold a Kubernetes object or a kustomization, and
@@ -15,7 +15,7 @@ import (
 func (w *Workspace) Unread(ctx context.Context, changed, known, dirs []string) (unread []string) {
 	rest := NewChange(changed).without(w.lookedAt(ctx, known))
 	candidates := slices.DeleteFunc(rest.paths, func(path string) bool {
-		path = output.Resolve(path)
+		path = fspath.Resolve(path)
 		return !w.isInScope(path, dirs) || !w.holdsManifest(path)
 	})
 	if len(candidates) == 0 {
@@ -27,7 +27,7 @@ func (w *Workspace) Unread(ctx context.Context, changed, known, dirs []string) (
 		rest = rest.without(w.lookedAt(ctx, targets))
 	}
 	for _, path := range rest.paths {
-		unread = append(unread, output.Resolve(path))
+		unread = append(unread, fspath.Resolve(path))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(unread)))
 }
@@ -48,10 +48,10 @@ func (w *Workspace) isInScope(path string, dirs []string) bool {
 	if w.isExcluded(path) || w.isExcluded(filepath.Dir(path)) || w.isInKgensOutput(path) {
 		return false
 	}
-	if w.Settings.follows() && files.Within(path, w.Settings.Top) {
+	if w.Settings.follows() && fspath.Within(path, w.Settings.Top) {
 		return true
 	}
-	return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(path, output.Resolve(dir)) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(path, fspath.Resolve(dir)) })
 }
 
 // manifestFields are looked for as text too, so that a file with a mistake in its YAML counts.

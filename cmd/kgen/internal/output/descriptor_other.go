@@ -4,17 +4,7 @@ package output
 
 import (
 	"errors"
-	"os"
 )
-
-func isRunning(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return errors.Is(err, os.ErrPermission)
-	}
-	_ = process.Release()
-	return true
-}
 
 func descriptorOf(string) (int, bool) { return 0, false }
 

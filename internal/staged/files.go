@@ -1,4 +1,4 @@
-package output
+package staged
 
 import (
 	"errors"
@@ -6,31 +6,38 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"kgen/internal/fspath"
 )
 
-// stage holds files that are written but not yet in place. Where the system allows it they have no
+// PrivateMode is that of a file that may hold secrets.
+const PrivateMode = 0o600
+
+// Files holds files that are written but not yet in place. Where the system allows it they have no
 // name, and so vanish with a killed process.
-type stage struct {
-	files []*stagedFile
+type Files struct {
+	all []*File
 	// namelessLeft is how many more may stay open. The rest get names, which a later run can sweep.
 	namelessLeft int
 	swept        map[string]bool
 }
 
-type stagedFile struct {
-	File
+// File is one of Files.
+type File struct {
 	destination string   // with symlinks resolved
 	nameless    *os.File // or nil
 	name        string   // or ""
 }
 
-func newStage() *stage { return &stage{namelessLeft: namelessLimit(), swept: map[string]bool{}} }
+// NewFiles returns none. The caller must call Discard in the end.
+func NewFiles() *Files { return &Files{namelessLeft: namelessLimit(), swept: map[string]bool{}} }
 
-func (s *stage) add(file File) error {
-	staged := &stagedFile{File: file, destination: Resolve(file.Path)}
+// Add writes a file that is to go to path. Unless it is private, it keeps the mode of the one that is there.
+func (s *Files) Add(path string, content []byte, isPrivate bool) (*File, error) {
+	staged := &File{destination: fspath.Resolve(path)}
 	dir := filepath.Dir(staged.destination)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+		return nil, err
 	}
 	if !s.swept[dir] {
 		s.swept[dir] = true
@@ -42,28 +49,28 @@ func (s *stage) add(file File) error {
 	exists := err == nil
 	switch {
 	case exists && earlier.IsDir():
-		return syscall.EISDIR
-	case file.Private:
-		mode = privateMode
+		return nil, syscall.EISDIR
+	case isPrivate:
+		mode = PrivateMode
 	case exists:
 		mode = earlier.Mode().Perm()
 	}
 	out, err := s.create(staged, mode)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.files = append(s.files, staged)
+	s.all = append(s.all, staged)
 	if exists {
 		_ = out.Chmod(mode) // undoes the umask, where the file system has modes
 	}
-	_, err = out.Write(file.Content)
+	_, err = out.Write(content)
 	if staged.nameless == nil {
 		err = errors.Join(err, out.Close())
 	}
-	return err
+	return staged, err
 }
 
-func (s *stage) create(staged *stagedFile, mode fs.FileMode) (*os.File, error) {
+func (s *Files) create(staged *File, mode fs.FileMode) (*os.File, error) {
 	dir := filepath.Dir(staged.destination)
 	if s.namelessLeft > 0 {
 		if out, err := createNameless(dir, mode); err == nil {
@@ -76,7 +83,8 @@ func (s *stage) create(staged *stagedFile, mode fs.FileMode) (*os.File, error) {
 	return os.OpenFile(staged.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
-func (f *stagedFile) moveIntoPlace() error {
+// MoveIntoPlace replaces the file at its destination.
+func (f *File) MoveIntoPlace() error {
 	if f.nameless != nil {
 		if err := link(f.nameless, f.destination); !errors.Is(err, fs.ErrExist) {
 			return err
@@ -90,9 +98,9 @@ func (f *stagedFile) moveIntoPlace() error {
 	return os.Rename(f.name, f.destination)
 }
 
-// discard drops whatever was not moved into place.
-func (s *stage) discard() {
-	for _, staged := range s.files {
+// Discard drops whatever was not moved into place.
+func (s *Files) Discard() {
+	for _, staged := range s.all {
 		if staged.nameless != nil {
 			_ = staged.nameless.Close()
 		}

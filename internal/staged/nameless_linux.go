@@ -1,4 +1,4 @@
-package output
+package staged
 
 import (
 	"io/fs"

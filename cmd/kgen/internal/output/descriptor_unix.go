@@ -8,17 +8,17 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"kgen/internal/fspath"
+
 	"golang.org/x/sys/unix"
 )
-
-func isRunning(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
 
 // descriptorOf returns N if path is /dev/fd/N, or leads there as /dev/stdout does.
 func descriptorOf(path string) (int, bool) {
 	const maxLinks = 40
 	for range maxLinks {
-		dir := Resolve(filepath.Dir(path))
-		if n, err := strconv.Atoi(filepath.Base(path)); err == nil && (dir == Resolve("/dev/fd") || dir == Resolve("/proc/self/fd")) {
+		dir := fspath.Resolve(filepath.Dir(path))
+		if n, err := strconv.Atoi(filepath.Base(path)); err == nil && (dir == fspath.Resolve("/dev/fd") || dir == fspath.Resolve("/proc/self/fd")) {
 			return n, true
 		}
 		next, err := os.Readlink(path)
