@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 
+	"kgen/internal/decryptor"
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/fspath"
@@ -52,7 +53,12 @@ type Config struct {
 	// DroppedInputs are those of the declaration that an override took away.
 	DroppedInputs []Input
 
-	Decrypts      bool // a SOPS decryptor
+	// WorkFolders are those that the plugin writes into, so that no other run may use them meanwhile.
+	WorkFolders []string
+
+	// Decryptor is set if the plugin is one that only decrypts SOPS files.
+	Decryptor *decryptor.Plugin
+	// Deterministic is set if equal runs give equal output.
 	Deterministic bool
 
 	// A config has at most one of these, by its kind.
@@ -97,7 +103,7 @@ type Apart struct {
 func (c *Config) IsChartEntry() bool { return c.Chart != nil && c.Entry.Path == "" }
 
 // IsUnknownPlugin reports whether only running the config can tell what it reads and does.
-func (c *Config) IsUnknownPlugin() bool { return !c.Builtin() && !c.Decrypts }
+func (c *Config) IsUnknownPlugin() bool { return !c.Builtin() && c.Decryptor == nil }
 
 // InputsToDecrypt returns the inputs that running the config decrypts if they are SOPS files. A
 // builtin passes an encrypted file on as it is.

@@ -40,7 +40,7 @@ func (b *Build) Find(kind, name string) (found []*Resource, err error) {
 			problem = problem.WithNote("%s: deletes it", deleted.Revisions[len(deleted.Revisions)-1].Step.Pos)
 		}
 	}
-	if b.Incomplete[b.Root] {
+	if b.LeftOut.MayLackResources() {
 		problem = problem.WithNote("it may be among what this build leaves out")
 	}
 	return nil, problem.WithHint("%s", layer.Nearest(kind, name, present))

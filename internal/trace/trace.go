@@ -30,12 +30,8 @@ type Build struct {
 	// Steps are those of the transformers and patches, in the order in which they ran.
 	Steps   []*Step
 	Keyless bool
-	// NotRun are the generators, charts and transformers that a keyless build went without.
-	NotRun []*resolved.Config
-	// Incomplete marks the visits that may lack resources for that reason.
-	Incomplete map[*resolved.Visit]bool
-	// Unmerged are the resources that found none to merge into or replace in such a visit.
-	Unmerged []*History
+	// LeftOut is what a keyless build has gone without.
+	LeftOut *LeftOut
 	// StaleCopies are the replacements whose targets have a value that the source no longer has.
 	StaleCopies []*diag.Error
 	// Departures are the places at which the walk has done what kustomize would not.

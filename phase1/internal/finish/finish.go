@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kgen/internal/decryptor"
 	"kgen/internal/diag"
 	"kgen/internal/files"
 	"kgen/internal/fspath"
@@ -106,8 +107,11 @@ func (f *Finished) place(c *config.Config) error {
 	f.FunctionFiles = placed.FunctionFiles
 	kind, _ := paths.KindOf(f.ID)
 	f.IndirectInputs = kind.IndirectInputs(c.Visit.Layer, f.Inputs)
-	f.Decrypts = kind.Decrypts
-	f.Deterministic = kind.Decrypts || config.Annotation(c.Value(), config.DeterministicAnnotation) == "true"
+	if kind.WritesIntoFolders {
+		f.WorkFolders = foldersAmong(slices.Concat(f.Inputs, f.IndirectInputs))
+	}
+	f.Decryptor = decryptor.For(f.ID)
+	f.Deterministic = f.Decryptor != nil || config.Annotation(c.Value(), config.DeterministicAnnotation) == "true"
 
 	problems := []error{err, paths.CheckListed(c.Value(), config.NamesAnnotation)}
 	if f.Builtin() && f.Kind == kust.HelmGenerator && c.Role == layer.Generator {
@@ -120,6 +124,16 @@ func (f *Finished) place(c *config.Config) error {
 		return err
 	}
 	return f.readBuiltin(c)
+}
+
+func foldersAmong(inputs []resolved.Input) (folders []string) {
+	for _, input := range inputs {
+		if disk := input.Writer.Disk; disk.IsDir(input.Abs()) {
+			folder, _, _ := disk.Resolve(input.Abs())
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // readBuiltin reads the patches and replacements in a builtin's config.

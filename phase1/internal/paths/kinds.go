@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kgen/internal/decryptor"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 )
@@ -11,8 +12,9 @@ import (
 // Kind is what kgen knows about a kind of config, from its plugin's source.
 type Kind struct {
 	NameIsLabel bool // configs share a name by habit, so that says nothing about overriding
-	Decrypts    bool // it only decrypts SOPS files, so equal runs give equal output
 	AnyCase     bool // it reads its fields in any letter case
+	// WritesIntoFolders is set if it works inside the folders that it reads, so that two runs on one collide.
+	WritesIntoFolders bool
 
 	paths      []string // fields that hold paths
 	keyedPaths []string // fields that hold paths or key=path
@@ -24,20 +26,14 @@ type Kind struct {
 	confined  bool // it refuses paths outside its working directory
 }
 
-var sopsSecretGenerator = Kind{paths: []string{"envs"}, keyedPaths: []string{"files"}, Decrypts: true}
-
 var pluginKinds = map[string]Kind{
-	"ksops": {
-		paths:       []string{"files", "secretFrom.envs"},
-		keyedPaths:  []string{"secretFrom.files", "secretFrom.binaryFiles"},
-		NameIsLabel: true, Decrypts: true, AnyCase: true,
-	},
-	"SopsSecretGenerator": sopsSecretGenerator,
 	"ChartRenderer": { // khelm
 		paths:      []string{"valueFiles", "data.valueFiles"},
 		maybePaths: []string{"chart", "keyring", "data.chart", "data.keyring"},
 		nameIf:     map[string]string{"chart": "repository", "data.chart": "data.repository"},
 		readsFrom:  localDependencies,
+		// It builds a local chart's dependencies in that chart's folder.
+		WritesIntoFolders: true,
 	},
 	"PolicyGenerator": {
 		paths: []string{
@@ -65,13 +61,16 @@ var builtinKinds = map[string]Kind{
 
 // KindOf returns what is known of a config's kind, and whether anything is.
 func KindOf(id layer.ID) (Kind, bool) {
-	switch {
-	case id.Builtin():
+	if id.Builtin() {
 		kind := builtinKinds[id.Kind]
 		kind.AnyCase = true
 		return kind, true
-	case id.Kind == "SopsSecret" && id.Gvk().Group == "goabout.com": // its earlier name
-		return sopsSecretGenerator, true
+	}
+	if plugin := decryptor.For(id); plugin != nil {
+		return Kind{
+			paths: plugin.PathFields, keyedPaths: plugin.KeyedPathFields,
+			NameIsLabel: plugin.NameIsLabel, AnyCase: plugin.AnyCase,
+		}, true
 	}
 	kind, known := pluginKinds[id.Kind]
 	return kind, known

@@ -44,8 +44,6 @@ type Options struct {
 type Recipe struct {
 	// Programs are the paths of the transformer and validator plugins.
 	Programs []string
-	// NotRun are the transformers and validators that a keyless build goes without.
-	NotRun []*resolved.Config
 
 	root    *resolved.Visit
 	options Options

@@ -33,11 +33,8 @@ func (r *Recipe) transformerOf(c *resolved.Config) (t transformer, err error) {
 	case c.Builtin():
 		return r.builtinOf(c)
 	case r.options.Keyless:
-		if c.Role == layer.Transformer {
-			r.log.MarkIncomplete(c.Visit)
-		}
-		r.NotRun = append(r.NotRun, c)
-		r.log.Warn(diag.Errorf(c.Pos, "the %s %s does not run in a keyless build", c.Role, c.ID).Because(resolved.ErrLeftOut))
+		r.log.LeftOut.AddConfig(c)
+		r.log.WarnOfLeftOut(diag.Errorf(c.Pos, "the %s %s does not run in a keyless build", c.Role, c.ID))
 		return nil, nil
 	}
 	program, err := plugin.Find(c, r.options.Origins.OfConfig(c), r.options.Plugins)

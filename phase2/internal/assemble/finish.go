@@ -68,7 +68,8 @@ func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 		}
 	}
 	if w.trace != nil {
-		w.trace.Resources, w.trace.Local, w.trace.Unmerged = traced(items), traced(local), w.joiner.Unmerged
+		w.trace.Resources = traced(items)
+		w.trace.Local = traced(local)
 		w.trace.Departures = w.log.Departures
 		for _, item := range set.Deleted {
 			w.trace.Deleted = append(w.trace.Deleted, &trace.Resource{History: item.History, IDs: idsOf(item)})

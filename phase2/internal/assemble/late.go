@@ -40,7 +40,7 @@ func (r *Recipe) settle(ctx context.Context, generated *generate.Batch, end endi
 	finals := map[*resolved.Replacement]*reading{}
 	rehearses := r.hasLateCopies && len(r.Programs) > 0
 	for count := 1; ; count++ {
-		undo := r.log.Mark()
+		undo := r.log.Checkpoint()
 		w := newWalk(ctx, r, generated)
 		w.finals, w.isRehearsal = finals, rehearses
 		items, err := w.all(end)

@@ -120,7 +120,7 @@ func (w *walk) copyInto(c *copying, set *resset.Set, item *resset.Item, target *
 	changed := w.watchChanges([]*resset.Item{item})
 	lateName, err := c.write(item, target, copier)
 	if err != nil && aimsIntoPlaceholder(target, item) {
-		w.log.Warn(diag.Errorf(c.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file").Because(resolved.ErrLeftOut))
+		w.log.WarnOfLeftOut(diag.Errorf(c.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file"))
 		return nil
 	}
 	if err != nil {

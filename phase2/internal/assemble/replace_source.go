@@ -30,7 +30,7 @@ func (w *walk) findSource(step *trace.Step, set *resset.Set, r resolved.Replacem
 			WithHint("add the present name or the namespace of one of them")
 	}
 	pos := r.Pos
-	if step.Config == nil && w.log.Incomplete[step.Visit.Includer()] { // so that a source of many has one warning
+	if step.Config == nil && w.log.LeftOut.MayLackResourcesIn(step.Visit) { // so that a source of many has one warning
 		pos = step.Visit.Layer.File.Pos("replacements")
 	}
 	w.log.Missed(step.Visit, diag.Errorf(pos, "nothing selected by the replacement's source, %s", r.SourceName()).
@@ -132,7 +132,7 @@ func (w *walk) readSource(c *copying, set *resset.Set) (from *reading, err error
 
 // checkFeed fails if a plugin has changed a source since phase one gave its value to a config.
 func (w *walk) checkFeed(c *copying, now *reading) error {
-	if c.Feed == nil || w.recipe.findsSources || textOf(now) == c.Feed.Value || w.log.Incomplete[w.recipe.root] || len(c.Feed.Into) == 0 {
+	if c.Feed == nil || w.recipe.findsSources || textOf(now) == c.Feed.Value || w.log.LeftOut.MayLackResources() || len(c.Feed.Into) == 0 {
 		return nil
 	}
 	return diag.Errorf(c.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s", c.Source.FieldPath, c.source.ID()).

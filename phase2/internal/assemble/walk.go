@@ -42,7 +42,7 @@ func newWalk(ctx context.Context, r *Recipe, generated *generate.Batch) *walk {
 		assignedTo: make([]map[*resset.Item]bool, len(r.root.Assignments)), varTargets: map[*resset.Item]diag.Pos{},
 	}
 	if r.options.Trace {
-		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, Incomplete: r.log.Incomplete, Secrets: r.log.Secrets, NotRun: slices.Concat(generated.NotRun, r.NotRun)}
+		w.trace = &trace.Build{Root: r.root, Keyless: r.options.Keyless, LeftOut: &r.log.LeftOut, Secrets: r.log.Secrets}
 	}
 	return w
 }

@@ -41,7 +41,7 @@ func (b *Batch) generateField(v *resolved.Visit, field string, index int, args *
 	g := &Generator{
 		Config: &resolved.Config{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, Role: layer.Generator, Visit: v, Pos: file.Pos(field, index)},
 		Field:  field, Origin: b.options.Origins.ByField(v, kind),
-		Output: &Output{MergeFiles: file.MergeFiles[field][index], FromEnvFiles: len(args.EnvSources) > 0},
+		Output: &Output{MergeFiles: file.MergeFiles[field][index], KeysMayBeSecret: len(args.EnvSources) > 0},
 	}
 	b.Generators[v] = append(b.Generators[v], g)
 	own := types.MergeGlobalOptionsIntoLocal(nil, args.Options) // a copy, since the next call changes it
@@ -60,7 +60,7 @@ func (b *Batch) generateBuiltin(g *Generator) error {
 		case "files":
 			sources.FileSources = append(sources.FileSources, s.Text())
 		case "envs":
-			g.FromEnvFiles = true
+			g.KeysMayBeSecret = true
 			sources.EnvSources = append(sources.EnvSources, s.Text())
 		case "literals":
 			sources.LiteralSources = append(sources.LiteralSources, s.Text())

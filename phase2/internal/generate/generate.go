@@ -4,6 +4,7 @@ package generate
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -48,8 +49,8 @@ type Output struct {
 	ByProgram bool
 	// Decrypted are the values that were encrypted in a SOPS file.
 	Decrypted map[string]bool
-	// FromEnvFiles is set if keys may be lines of a file.
-	FromEnvFiles bool
+	// KeysMayBeSecret is set if keys may come from an env file, where the second line of a value reads as a key.
+	KeysMayBeSecret bool
 	// MergeFiles are the patterns of the field mergeFiles, and FileOfKey names the file of each key.
 	MergeFiles []string
 	FileOfKey  map[string]string
@@ -59,8 +60,6 @@ type Output struct {
 type Batch struct {
 	// Generators are each visit's, in the order in which kustomize absorbs them.
 	Generators map[*resolved.Visit][]*Generator
-	// NotRun are those that a keyless build goes without, in whole or in part.
-	NotRun []*resolved.Config
 	// Programs are the paths of the plugins.
 	Programs []string
 
@@ -87,7 +86,7 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Batch {
 	b := &Batch{Generators: map[*resolved.Visit][]*Generator{}, options: options, log: log, outputs: map[*resolved.Config]*Output{}}
 	for v := range root.All() {
 		if v.Unseen {
-			log.MarkIncomplete(v)
+			log.LeftOut.AddUnknownPartOf(v)
 		}
 		b.generateFields(v)
 		for _, c := range v.Configs[layer.Generator] {
@@ -100,12 +99,22 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Batch {
 				g.Output = &Output{}
 				b.outputs[c] = g.Output
 				log.Problem(v, b.prepare(g))
-			} else if log.Incomplete[c.Leader.Visit] {
-				log.MarkIncomplete(v)
 			}
 		}
 	}
+	b.leaveOutSharedRuns()
 	return b
+}
+
+// leaveOutSharedRuns notes that every copy of a generator lacks what the one that runs for them lacks.
+func (b *Batch) leaveOutSharedRuns() {
+	for v, generators := range b.Generators {
+		for _, g := range generators {
+			if slices.Contains(b.log.LeftOut.Configs, g.Leader) {
+				b.log.LeftOut.AddResourcesOf(v)
+			}
+		}
+	}
 }
 
 // RunsPrograms reports whether Run will start any.
@@ -118,7 +127,7 @@ func (b *Batch) prepare(g *Generator) error {
 	case g.Builtin():
 		return b.generateBuiltin(g)
 	case b.options.Keyless:
-		return b.generatePlaceholders(g)
+		return b.generateWithoutKeys(g)
 	}
 	program, err := plugin.Find(g.Config, b.options.Origins.OfConfig(g.Config), b.options.Plugins)
 	if err != nil {
@@ -126,7 +135,9 @@ func (b *Batch) prepare(g *Generator) error {
 	}
 	b.Programs = append(b.Programs, program.Path())
 	runner := b.options.Runner
-	run := func(ctx context.Context) (plugin.Output, error) { return runner.Run(ctx, program.Generate) }
+	run := func(ctx context.Context) (plugin.Output, error) {
+		return runner.RunAloneIn(ctx, g.WorkFolders, program.Generate)
+	}
 	j := &job{Generator: g, run: run, parse: plugin.Output.Nodes}
 	if g.Deterministic {
 		j.run = func(ctx context.Context) (plugin.Output, error) { return runner.Once(ctx, program.Key(), run) }
@@ -137,9 +148,11 @@ func (b *Batch) prepare(g *Generator) error {
 
 // leaveOut notes that the build lacks some of a generator's output.
 func (b *Batch) leaveOut(g *Generator, reason, hint string) {
-	b.log.MarkIncomplete(g.Visit)
-	if g.Field == "" && (len(b.NotRun) == 0 || b.NotRun[len(b.NotRun)-1] != g.Config) {
-		b.NotRun = append(b.NotRun, g.Config)
+	if g.Field == "" {
+		b.log.LeftOut.AddConfig(g.Config)
+	} else { // an entry of the kustomization has no config that diff could compare
+		b.log.LeftOut.AddResourcesOf(g.Visit)
 	}
-	b.log.Warn(diag.Errorf(g.Pos, "a keyless build leaves out what %s generates: %s", g.ID, reason).WithHint("%s", hint).Because(resolved.ErrLeftOut))
+	warning := diag.Errorf(g.Pos, "a keyless build leaves out what %s generates: %s", g.ID, reason)
+	b.log.WarnOfLeftOut(warning.WithHint("%s", hint))
 }

@@ -48,6 +48,7 @@ func (b *Batch) Run(parent context.Context) error {
 	for i, j := range b.jobs { // only now are all secrets known
 		b.report(j, errs[i])
 	}
+	b.leaveOutSharedRuns()
 	return b.log.Err()
 }
 
@@ -78,7 +79,7 @@ func (b *Batch) generate(ctx context.Context, j *job) (err error) {
 	defer diag.Recover(j.Pos, &err)
 	secrets := b.log.Secrets
 	output, runErr := j.run(ctx)
-	j.log, j.ByProgram, j.FromEnvFiles = output.Log, true, j.Chart == nil
+	j.log, j.ByProgram, j.KeysMayBeSecret = output.Log, true, j.Chart == nil
 	nodes, err := j.parse(output)
 	if err != nil { // the log may repeat any of it
 		secrets.AddUnparsed(output.Resources)

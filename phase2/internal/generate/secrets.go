@@ -68,7 +68,7 @@ func openValues(c *resolved.Config) (open map[string]bool) {
 // NoteSecretKeys records the keys of a generated resource that are really parts of a secret value:
 // the lines of one in an env file, or what was cut from one that the generator was given.
 func (g *Generator) NoteSecretKeys(secrets *secret.Set, generated *resource.Resource) {
-	if g.FromEnvFiles {
+	if g.KeysMayBeSecret {
 		secrets.AddEnvKeys(&generated.RNode)
 	}
 	given := g.Secrets()

@@ -46,7 +46,7 @@ func (j *Joiner) Absorb(v *resolved.Visit, set *resset.Set, all []Generated) (wa
 func (j *Joiner) GiveUp(v *resolved.Visit, set *resset.Set, waiting []Generated) {
 	for _, g := range waiting {
 		id := g.Item.ID()
-		j.Unmerged = append(j.Unmerged, g.Item.History)
+		j.log.LeftOut.Merges = append(j.log.LeftOut.Merges, g.Item.History)
 		problem := resset.WithItems(g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id), set.NearMatches(id)).
 			WithHint("correct its name or namespace, or remove its behavior to create it")
 		j.log.Missed(v, diag.At(g.By.Pos, g.By.Visit.Locate(problem)))
@@ -86,7 +86,7 @@ func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done b
 		}
 		j.log.Problem(by.Visit, j.change(v, set, matches[0], g))
 	case !g.changesAnother() || behavior == types.BehaviorReplace && len(by.Overrides) > 0:
-		if g.changesAnother() && !j.log.Incomplete[v.Includer()] {
+		if g.changesAnother() && !j.log.LeftOut.MayLackResourcesIn(v) {
 			j.log.Depart(by.Pos, "this generates a replacement for a resource that is not there")
 		}
 		if by.Chart == nil && !by.Builtin() && merge.TakeFilePatterns(item.Resource) != nil {

@@ -16,7 +16,6 @@ import (
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
 	"kgen/internal/schema"
-	"kgen/internal/trace"
 	"kgen/phase2/internal/generate"
 	"kgen/phase2/internal/report"
 	"kgen/phase2/internal/resset"
@@ -24,8 +23,6 @@ import (
 
 // Joiner joins the resources of one build. What goes wrong goes to its log.
 type Joiner struct {
-	// Unmerged are the histories of the resources that found none to merge into or replace.
-	Unmerged []*trace.History
 	// StaleCopies has the places of the copies that it has warned of.
 	StaleCopies map[diag.Pos]bool
 

@@ -67,7 +67,7 @@ func (j *Joiner) admit(v *resolved.Visit, set *resset.Set, next *resset.Item, re
 		j.log.Depart(e.Pos, "this takes over what another side has deleted")
 		set.Deleted = append(set.Deleted, next)
 	case mustExist(e):
-		j.Unmerged = append(j.Unmerged, next.History)
+		j.log.LeftOut.Merges = append(j.log.LeftOut.Merges, next.History)
 		lenient := map[kfile.Behavior]kfile.Behavior{kfile.Merge: kfile.Upsert, kfile.Replace: kfile.Override}[e.Behavior]
 		j.log.Missed(v, diag.Errorf(e.Pos, "cannot %s %s: no such resource is there yet", e.Behavior, id).
 			WithNote("%s: defines it", next.Pos).

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ type Runner struct {
 	mu          sync.Mutex
 	done, total int
 	shared      map[string]*sharedRun
+	folderTurns map[string]chan struct{} // each held by the run that works in that folder
 }
 
 type sharedRun struct {
@@ -39,7 +41,11 @@ func (e timeoutError) Error() string { return fmt.Sprintf("it timed out after %s
 
 // NewRunner returns a Runner for jobs programs at a time. timeout may be 0, and progress nil.
 func NewRunner(jobs int, timeout time.Duration, progress func(done, total int)) *Runner {
-	return &Runner{slots: make(chan struct{}, jobs), transformerSlots: make(chan struct{}, jobs), timeout: timeout, progress: progress, shared: map[string]*sharedRun{}}
+	return &Runner{
+		slots: make(chan struct{}, jobs), transformerSlots: make(chan struct{}, jobs),
+		timeout: timeout, progress: progress,
+		shared: map[string]*sharedRun{}, folderTurns: map[string]chan struct{}{},
+	}
 }
 
 // Jobs is how many programs may run at once.
@@ -71,6 +77,28 @@ type Work func(context.Context) (Output, error)
 // Run does work in a slot. Time spent waiting for the slot does not count against the timeout.
 func (r *Runner) Run(ctx context.Context, work Work) (Output, error) {
 	return r.runIn(ctx, r.slots, work)
+}
+
+// RunAloneIn is Run for work that must have some folders to itself.
+func (r *Runner) RunAloneIn(ctx context.Context, folders []string, work Work) (Output, error) {
+	// All take their turns in one order, so that no two wait for each other.
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+		turn := r.turnIn(folder)
+		if err := acquire(ctx, turn); err != nil {
+			return Output{}, err
+		}
+		defer func() { <-turn }()
+	}
+	return r.Run(ctx, work)
+}
+
+func (r *Runner) turnIn(folder string) chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.folderTurns[folder] == nil {
+		r.folderTurns[folder] = make(chan struct{}, 1)
+	}
+	return r.folderTurns[folder]
 }
 
 // RunTransformer is Run for a caller that holds the schema.

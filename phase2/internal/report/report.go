@@ -16,8 +16,7 @@ import (
 type Log struct {
 	Secrets  *secret.Set
 	Warnings []error
-	// Incomplete marks the visits that may lack resources, because something did not run.
-	Incomplete map[*resolved.Visit]bool
+	LeftOut  trace.LeftOut
 	// CopiedSecret is set if a resource of any kind may hold a secret.
 	CopiedSecret bool
 
@@ -29,7 +28,7 @@ type Log struct {
 
 // NewLog returns an empty Log.
 func NewLog(secrets *secret.Set) *Log {
-	return &Log{Secrets: secrets, Incomplete: map[*resolved.Visit]bool{}}
+	return &Log{Secrets: secrets}
 }
 
 // Problem records an error of a visit, if there is one. A build goes on, so that it can report them all.
@@ -55,12 +54,8 @@ func (l *Log) DepartSilently(pos diag.Pos, what string) {
 	l.Departures = append(l.Departures, trace.Departure{Pos: pos, What: what, IsSilent: true})
 }
 
-// MarkIncomplete notes that v, and so each layer above it, may lack resources.
-func (l *Log) MarkIncomplete(v *resolved.Visit) {
-	for ; v != nil && !l.Incomplete[v]; v = v.Parent {
-		l.Incomplete[v] = true
-	}
-}
+// WarnOfLeftOut says that something did not run. That is no fault of the tree, so it never fails a strict build.
+func (l *Log) WarnOfLeftOut(warning *diag.Error) { l.Warn(warning.Because(resolved.ErrLeftOut)) }
 
 // Missed records that a change found no resource. Where that may have been left out, it is a warning.
 func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
@@ -71,7 +66,7 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 			}
 		}
 	}
-	if l.Incomplete[v.Includer()] {
+	if l.LeftOut.MayLackResourcesIn(v) {
 		l.Warn(problem.WithHint("it may be for a resource that this build leaves out").Because(resolved.ErrMayBeLeftOut))
 	} else {
 		l.Problem(v, problem)
@@ -81,8 +76,13 @@ func (l *Log) Missed(v *resolved.Visit, problem *diag.Error) {
 // Scrub returns the text of an error of kustomize's, which may print whole resources, made safe to show.
 func (l *Log) Scrub(err error) string { return l.Secrets.Mask(secret.WithoutDumps(err.Error())) }
 
-// Mark returns a function that takes back all that is recorded from now on.
-func (l *Log) Mark() (undo func()) {
-	warnings, problems := len(l.Warnings), len(l.problems)
-	return func() { l.Warnings, l.problems = l.Warnings[:warnings], l.problems[:problems] }
+// Checkpoint returns a function that takes back what a walk records from now on.
+func (l *Log) Checkpoint() (undo func()) {
+	earlier := *l // its lists only grow
+	return func() {
+		l.Warnings = earlier.Warnings
+		l.problems = earlier.problems
+		l.Departures = earlier.Departures
+		l.LeftOut.Merges = earlier.LeftOut.Merges
+	}
 }

@@ -20,7 +20,7 @@ func TestMissedIsExcusedOnlyAboveWhatWasLeftOut(t *testing.T) {
 		excused bool
 	}{{"base", base, true}, {"top", top, true}, {"sibling", sibling, false}} {
 		log := NewLog(&secret.Set{})
-		log.MarkIncomplete(base)
+		log.LeftOut.AddResourcesOf(base)
 		log.Missed(c.visit, diag.Errorf(diag.Pos{}, "no resource"))
 		if (log.Err() == nil) != c.excused || (len(log.Warnings) == 1) != c.excused {
 			t.Errorf("%s: error %v, warnings %v", c.name, log.Err(), log.Warnings)

@@ -17,7 +17,7 @@ func Builds(before, after *trace.Build, options Options) []Difference {
 		return differences
 	}
 	differences = append(differences, changedRecipients(before, after)...)
-	if !before.Incomplete[before.Root] || !after.Incomplete[after.Root] {
+	if !before.LeftOut.MayLackResources() || !after.LeftOut.MayLackResources() {
 		return differences
 	}
 
@@ -48,7 +48,7 @@ func sideOf(build *trace.Build, onBothSides map[pulledChart]bool) (side Build) {
 	}
 	for c := range build.Root.AllConfigs() {
 		// Placeholders show the Secrets in an unknown plugin's files, but not what else it would do.
-		if slices.Contains(build.NotRun, c) || build.Keyless && c.IsUnknownPlugin() {
+		if slices.Contains(build.LeftOut.Configs, c) || build.Keyless && c.IsUnknownPlugin() {
 			side.Configs = append(side.Configs, withFiles(c, onBothSides))
 		}
 	}

@@ -29,7 +29,7 @@ func unseenSteps(build *trace.Build, all bool) Resource {
 		markSteps(shown, r.History)
 	}
 	for _, step := range build.Steps {
-		if !build.Incomplete[step.Visit.Includer()] || shown[step] && !all {
+		if !build.LeftOut.MayLackResourcesIn(step.Visit) || shown[step] && !all {
 			continue
 		}
 		field, entries := entriesOf(step)
@@ -38,7 +38,7 @@ func unseenSteps(build *trace.Build, all bool) Resource {
 			add("replacements", replacementsOf(step)...)
 		}
 	}
-	for _, history := range build.Unmerged {
+	for _, history := range build.LeftOut.Merges {
 		add("merges", withSecretsWrapped(history.Latest()))
 	}
 	for _, r := range build.Local {

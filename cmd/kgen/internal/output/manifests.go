@@ -21,6 +21,7 @@ import (
 	"kgen/internal/jsonptr"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
+	"kgen/internal/order"
 )
 
 // Split returns the files that kustomize writes when its output is the directory dir.
@@ -54,7 +55,10 @@ var unsafeInName = regexp.MustCompile(`[^a-z0-9._-]+`)
 // Prepared returns the files of a kustomization that builds to exactly these resources, in order.
 func Prepared(resources resmap.ResMap) ([]File, error) {
 	const longestName = 200
-	k := types.Kustomization{SortOptions: &types.SortOptions{Order: types.FIFOSortOrder}}
+	var k types.Kustomization
+	if !isInDefaultOrder(resources.Resources()) { // only then, since kubectl apply -k warns of the field
+		k.SortOptions = &types.SortOptions{Order: types.FIFOSortOrder}
+	}
 	k.APIVersion, k.Kind = types.KustomizationVersion, types.KustomizationKind
 	var files []File
 	taken := map[string]bool{}
@@ -79,6 +83,12 @@ func Prepared(resources resmap.ResMap) ([]File, error) {
 	content, err := yaml.Marshal(k)
 	header := "# Written by kgen prepare, and replaced by its next run. The files here may hold secrets.\n"
 	return append(files, File{Path: konfig.DefaultKustomizationFileName(), Content: append([]byte(header), content...)}), err
+}
+
+func isInDefaultOrder(resources []*resource.Resource) bool {
+	sorted := slices.Clone(resources)
+	order.SortLegacy(sorted, (*resource.Resource).CurId, nil)
+	return slices.Equal(sorted, resources)
 }
 
 // rereadable prints r so that kustomize reads back the same values. It misreads some of its own

@@ -21,7 +21,7 @@ func AimsIn(build *trace.Build) Aims {
 		for _, c := range v.EveryConfig() {
 			for _, id := range c.IDs {
 				// What did not run may make resources of a Kubernetes kind, but hardly of its own config's.
-				kinds[id.Kind] = !build.Incomplete[build.Root] || !schema.IsKubernetesKind(id.APIVersion, id.Kind)
+				kinds[id.Kind] = !build.LeftOut.MayLackResources() || !schema.IsKubernetesKind(id.APIVersion, id.Kind)
 			}
 		}
 	}

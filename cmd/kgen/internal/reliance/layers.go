@@ -33,13 +33,13 @@ func (f *finder) entries(v *resolved.Visit) {
 		hasDirectives := bytes.Contains(e.Text.Bytes, []byte("$patch")) || bytes.Contains(e.Text.Bytes, []byte(merge.FilesAnnotation))
 		switch {
 		case e.Behavior == "" || e.Behavior == kfile.Create:
-		case f.mayLackResources(v):
+		case f.LeftOut.MayLackResourcesIn(v):
 			f.remains(e.Pos, "this may join a resource of a plugin or a chart")
 		case hasDirectives:
 			f.remains(e.Pos, "this source says how it is to be merged")
 		}
 	}
-	if !f.mayLackResources(v) {
+	if !f.LeftOut.MayLackResourcesIn(v) {
 		return
 	}
 	if l.Policy.AllowsCollisions() && !l.Deployment.IsFolder {
@@ -81,14 +81,14 @@ func (f *finder) patchOfResources(v *resolved.Visit, p resolved.Patch) {
 	if p.Conditional() {
 		f.remains(p.Pos, "this patches resources under a condition")
 	}
-	if p.Extended() || f.mayLackResources(v) && slices.ContainsFunc(p.Ops, isForEachItem) {
+	if p.Extended() || f.LeftOut.MayLackResourcesIn(v) && slices.ContainsFunc(p.Ops, isForEachItem) {
 		f.remains(p.Pos, "this patches resources with kgen's pointers or options")
 	}
 	for _, rule := range v.MergeKeys() {
 		isForKind := slices.ContainsFunc(p.Docs, func(doc files.Document) bool {
 			return p.Target == nil && doc.Node.GetKind() == rule.Kind || p.Target != nil && (p.Target.Kind == "" || p.Target.Kind == rule.Kind)
 		})
-		if isForKind && f.mayLackResources(v) && !f.IsForConfigsAlone(rule.Kind) {
+		if isForKind && f.LeftOut.MayLackResourcesIn(v) && !f.IsForConfigsAlone(rule.Kind) {
 			f.remains(p.Pos, "this patch merges into a resource by mergeKeys")
 		}
 	}

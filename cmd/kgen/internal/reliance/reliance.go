@@ -9,7 +9,6 @@ import (
 
 	"kgen/internal/diag"
 	"kgen/internal/layer"
-	"kgen/internal/resolved"
 	"kgen/internal/trace"
 )
 
@@ -65,6 +64,3 @@ func (f *finder) settled(pos diag.Pos, what, guard string) {
 func guardIn(l *layer.Layer) string {
 	return fmt.Sprintf("add `mergeKeys: []` to %s", l.File.Pos().File)
 }
-
-// mayLackResources reports whether a visit's steps may meet resources that the build has left out.
-func (f *finder) mayLackResources(v *resolved.Visit) bool { return f.Incomplete[v.Includer()] }

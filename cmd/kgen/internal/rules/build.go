@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"kgen/internal/layer"
-	"kgen/internal/resolved"
 	"kgen/internal/trace"
 	"kgen/internal/value"
 )
@@ -58,16 +56,6 @@ func (b *build) candidates(ref reference) (named, renamed []*trace.Resource) {
 		}
 	}
 	return named, renamed
-}
-
-// lacksPlugins reports whether something that did not run could have added to the resources.
-func (b *build) lacksPlugins() bool {
-	for v := range b.Root.All() {
-		if v.Unseen {
-			return true
-		}
-	}
-	return slices.ContainsFunc(b.NotRun, func(c *resolved.Config) bool { return c.Chart == nil && c.Role != layer.Validator })
 }
 
 // eachRevision visits each change of a resource, also of those that were merged into it.

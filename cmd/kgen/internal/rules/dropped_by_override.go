@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	"kgen/internal/decryptor"
 	"kgen/internal/diag"
 	"kgen/internal/layer"
 	"kgen/internal/resolved"
@@ -12,7 +13,7 @@ import (
 
 // droppedByOverride finds the references to a Secret that a generator made before it was overridden.
 func droppedByOverride(b *build) (findings []*diag.Error) {
-	if b.lacksPlugins() { // one may make it now
+	if b.LeftOut.MayLackMoreThanCharts() { // one may make it now
 		return nil
 	}
 	for v := range b.Root.All() {
@@ -47,7 +48,7 @@ type droppedSecret struct {
 // lacksChartBeside reports whether a chart that did not run may have come to take the place of a visit's Secret.
 func (b *build) lacksChartBeside(v *resolved.Visit) bool {
 	own := slices.Collect(v.AllConfigs())
-	return slices.ContainsFunc(b.NotRun, func(c *resolved.Config) bool { return c.Chart != nil && !slices.Contains(own, c) })
+	return slices.ContainsFunc(b.LeftOut.Configs, func(c *resolved.Config) bool { return c.Chart != nil && !slices.Contains(own, c) })
 }
 
 // overrideThatDrops returns the first after which nothing from a line is left.
@@ -74,13 +75,9 @@ func droppedSecrets(c *resolved.Config) (dropped []droppedSecret) {
 			}
 		}
 	}
-	recipes, _ := c.Earlier[0]["secretFrom"].(value.List)
-	if c.Kind == "SopsSecretGenerator" {
-		recipes = value.List{c.Earlier[0]}
-	}
-	for _, recipe := range recipes {
-		if name, ok := value.Get(recipe, "metadata", "name").(value.Scalar); ok {
-			dropped = append(dropped, droppedSecret{name.Text(), name.Pos, name.Pos})
+	if plugin := decryptor.For(c.ID); plugin != nil {
+		for _, recipe := range plugin.Recipes(c.Earlier[0]) {
+			dropped = append(dropped, droppedSecret{recipe.Metadata.Name, recipe.NamedAt, recipe.NamedAt})
 		}
 	}
 	return dropped

@@ -12,7 +12,7 @@ import (
 
 // missingKeys finds the keys that a reference needs, and its ConfigMap or Secret lacks.
 func missingKeys(b *build) (findings []*diag.Error) {
-	if b.lacksPlugins() { // one may merge the key in
+	if b.LeftOut.MayLackMoreThanCharts() { // one may merge the key in
 		return nil
 	}
 	for _, ref := range b.references() {

@@ -17,7 +17,7 @@ func Unencrypted(root *resolved.Visit) error {
 	for c := range root.AllConfigs() {
 		for _, input := range c.Inputs {
 			if text, err := input.Text(); err == nil && !c.Builtin() { // or it is a folder
-				problems = append(problems, sops.CheckEncrypted(text, c.Decrypts))
+				problems = append(problems, sops.CheckEncrypted(text, c.Decryptor != nil))
 			}
 		}
 	}

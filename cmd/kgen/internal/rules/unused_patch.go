@@ -14,7 +14,7 @@ import (
 func unusedPatches(b *build) (findings []*diag.Error) {
 	used := map[*layer.Patch]bool{}
 	for _, step := range b.Steps {
-		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.Incomplete[step.Visit.Includer()] || mayHaveLostItsTarget(step.Visit)) {
+		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.LeftOut.MayLackResourcesIn(step.Visit) || mayHaveLostItsTarget(step.Visit)) {
 			used[step.Patch.Patch] = true
 		}
 	}
