@@ -43,7 +43,13 @@ func Example() {
 	//   name: web
 	// spec:
 	//   replicas: 3
+	//   selector:
+	//     matchLabels:
+	//       app: web
 	//   template:
+	//     metadata:
+	//       labels:
+	//         app: web
 	//     spec:
 	//       containers:
 	//       - image: web:2

@@ -4,7 +4,11 @@ metadata:
   name: web
 spec:
   replicas: 1
+  selector:
+    matchLabels: {app: web}
   template:
+    metadata:
+      labels: {app: web}
     spec:
       containers:
       - name: app
