@@ -6,8 +6,13 @@ spec:
   # Without this, a plugin program inside the repository loses its execute bit.
   preserveFileMode: true
   discover:
-    fileName: ./kustomization.yaml
+    find:
+      glob: '{kustomization.yaml,kustomization.yml,Kustomization}'
   generate:
-    command: [kgen]
+    # The shell only tells Helm about the cluster. Keep each variable in quotes, so that it stays one value.
     # The timeout stays below the repo server's 60 seconds, so that the error names the plugin.
-    args: [build, --enable-exec, --timeout, 45s, .]
+    command: [sh, -c]
+    args:
+    - |
+      export KGEN_HELM_KUBE_VERSION="$KUBE_VERSION" KGEN_HELM_API_VERSIONS="$KUBE_API_VERSIONS"
+      exec kgen build --enable-exec --enable-helm --timeout 45s .

@@ -1,0 +1,3 @@
+# kubectl patch -n argocd configmap argocd-cm --patch-file argocd-resolved-cm.yaml
+data:
+  kustomize.buildOptions: --enable-alpha-plugins --enable-exec --enable-helm

@@ -1,0 +1,6 @@
+kustomizeBinary: kgen
+releases:
+- name: login
+  chart: ../sops/prod
+- name: shop
+  chart: ../helm/prod
