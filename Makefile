@@ -12,12 +12,16 @@ age-keygen := filippo.io/age/cmd/age-keygen@v1.3.2
 helm := helm.sh/helm/v4/cmd/helm@v4.2.4
 golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PRE_COMMIT_VERSION := 4.7.0
+# The programs that only the end-to-end tests run, as conda-forge names them.
+E2E_PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 argocd-cli=3.4.3 \
+	redis-server=8.8.0 helmfile=1.5.2 actionlint=1.7.12
 
 # A stamp is named for its version, so that changing a pin installs the program again.
 stamp = .tools/$(1)@$(lastword $(subst @, ,$($(1))))
 TEST_TOOLS := $(foreach tool,kustomize sops age-keygen helm,$(call stamp,$(tool))) .tools/bin/pre-commit .tools/bin/flux-build
+E2E_STAMP := .tools/e2e/pins-$(firstword $(shell echo $(E2E_PACKAGES) | cksum))
 
-.PHONY: build install demo test race lint fuzz bench dist clean
+.PHONY: build install demo test race e2e lint fuzz bench dist clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD_FLAGS) -o bin/kgen ./cmd/kgen
@@ -34,10 +38,15 @@ test: $(TEST_TOOLS)
 
 # The race detector needs a C compiler. The random trees would take it minutes, and start nothing new.
 race: $(TEST_TOOLS)
-	go test -count=1 -race -skip 'TestOracle|TestDiamondHasOneRun|TestSecretsStayPut|TestOverridesHoldInAnyGraph|TestNoChangePassesUnseen|TestFluxOracle' ./...
+	go test -count=1 -race -skip 'TestOracle|TestDiamondHasOneRun|TestSecretsStayPut|TestOverridesHoldInAnyGraph|TestNoChangePassesUnseen|TestFluxOracle|TestResolved' ./...
+
+# The tests put themselves in new namespaces. As make's own child, they end with it even if it is killed.
+e2e: $(E2E_STAMP) $(TEST_TOOLS)
+	go test -c -tags e2e -o bin/e2e.test ./internal/e2e
+	cd internal/e2e && exec ../../bin/e2e.test -test.timeout 20m $(E2E_FLAGS)
 
 lint: $(call stamp,golangci-lint)
-	go vet ./...
+	go vet -tags e2e ./...
 	GOOS=windows go build ./...
 	.tools/bin/golangci-lint run
 
@@ -67,6 +76,13 @@ clean:
 
 .tools/%:
 	GOBIN="$(CURDIR)/.tools/bin" go install $($(firstword $(subst @, ,$*)))
+	touch $@
+
+$(E2E_STAMP):
+	@command -v micromamba >/dev/null || { \
+		echo "make e2e gets its servers from conda-forge: install micromamba, and run make again." >&2; exit 1; }
+	rm -rf .tools/e2e
+	micromamba create -q -y -p "$(CURDIR)/.tools/e2e" --override-channels -c conda-forge $(E2E_PACKAGES)
 	touch $@
 
 .tools/bin/flux-build: $(wildcard testdata/flux/*)
