@@ -92,7 +92,7 @@ $(E2E_STAMP):
 .tools/bin/pre-commit:
 	mkdir -p .tools/bin
 	if command -v micromamba >/dev/null && \
-		micromamba create -q -y -p "$(CURDIR)/.tools/conda" -c conda-forge pre-commit=$(PRE_COMMIT_VERSION); then \
+		micromamba create -q -y -p "$(CURDIR)/.tools/conda" --override-channels -c conda-forge pre-commit=$(PRE_COMMIT_VERSION); then \
 		ln -sf ../conda/bin/pre-commit $@; \
 	elif python3 -m venv .tools/venv && .tools/venv/bin/pip install -q pre-commit==$(PRE_COMMIT_VERSION); then \
 		ln -sf ../venv/bin/pre-commit $@; \

@@ -19,7 +19,11 @@ import (
 
 func TestSecretsOfAConfig(t *testing.T) {
 	const ksops = "apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: k}, "
-	load := func(string) (files.Text, error) { return files.Text{Bytes: []byte("export A=1\n")}, nil }
+	const ciphertext = "ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]"
+	load := func(path string) (files.Text, error) {
+		content := "export A=" + ciphertext + "\nsops_mac=" + ciphertext + "\n"
+		return files.Text{Start: diag.Pos{File: path + ".env", Line: 1}, Bytes: []byte(content)}, nil
+	}
 	for config, want := range map[string]string{
 		ksops + "files: [a.yaml]": "",
 		ksops + "secretFrom: [{metadata: {name: s}, envs: [e], files: [k=f], binaryFiles: [dir/b]}]": "s [A k] [b] false",
