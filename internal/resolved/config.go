@@ -71,8 +71,8 @@ type Config struct {
 	Declaration Declaration
 	// Leader is the copy that runs for this one too, because their outputs will merge; or nil.
 	Leader *Config
-	// Borrows is set if sharing a run gave this copy overrides that its own side did not make.
-	Borrows bool
+	// HasOtherSidesOverrides is set if sharing a run gave this copy overrides that its own side did not make.
+	HasOtherSidesOverrides bool
 	// Apart says why it does not share a run with an earlier copy that its output may meet.
 	Apart *Apart
 }

@@ -169,6 +169,14 @@ func (v *Visit) EveryConfig() []*Config {
 	return slices.Concat(v.Configs[layer.Generator], v.Configs[layer.Transformer], v.Configs[layer.Validator], v.Deleted)
 }
 
+// IsWithin reports whether v is outer, or lies below it.
+func (v *Visit) IsWithin(outer *Visit) bool {
+	for v != nil && v != outer {
+		v = v.Parent
+	}
+	return v != nil
+}
+
 // Above returns the visit that includes or lists v, or nil.
 func (v *Visit) Above() *Visit { return cmp.Or(v.Parent, v.Host) }
 

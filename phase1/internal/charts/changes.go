@@ -79,9 +79,9 @@ func (c *chartPart) Merge(lower, upper value.Map, shape schema.Shape) (value.Map
 	return withValues(merged, values), nil
 }
 
-// Settle brings a changed chart back to its form: with the files that a JSON patch added read
+// Normalize brings a changed chart back to its form: with the files that a JSON patch added read
 // in, and with a name that follows the release's.
-func (c *chartPart) Settle(before, after value.Map) (value.Map, error) {
+func (c *chartPart) Normalize(before, after value.Map) (value.Map, error) {
 	added := value.Map{"valuesFile": after["valuesFile"], "additionalValuesFiles": after["additionalValuesFiles"], secretValuesFiles: after[secretValuesFiles]}
 	rest := maps.Clone(after)
 	maps.DeleteFunc(rest, func(key string, _ value.Value) bool { return slices.Contains(valuesFields[1:], key) })

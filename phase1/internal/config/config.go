@@ -38,9 +38,9 @@ type Config struct {
 	// In a diamond, the first of the copies that share a run is the Leader of the others, and stands for them.
 	Leader    *Config
 	Followers []*Config
-	// Borrows is set if the copies that it stands for had different values.
-	Borrows bool
-	Apart   *resolved.Apart
+	// HasOtherSidesOverrides is set if the copies that it stands for had different values.
+	HasOtherSidesOverrides bool
+	Apart                  *resolved.Apart
 
 	ids     []layer.ID
 	version func() *merge.Version
@@ -50,8 +50,8 @@ type Config struct {
 type Chart interface {
 	// Merge returns lower with a change merged over it, or nil if that deletes it.
 	Merge(lower, upper value.Map, shape schema.Shape) (value.Map, error)
-	// Settle brings a changed value back to the form that a chart has.
-	Settle(before, after value.Map) (value.Map, error)
+	// Normalize brings a changed value back to the form that a chart has.
+	Normalize(before, after value.Map) (value.Map, error)
 	// HintFor returns a next step for a JSON patch's operation that has failed, or "".
 	HintFor(op jsonptr.Op) string
 }
@@ -156,7 +156,7 @@ func (c *Config) revise(by Change, changed value.Map) (err error) {
 		changed = withoutOldSpellings(c.Value(), changed).(value.Map)
 	}
 	if c.IsChart() {
-		if changed, err = c.Chart.Settle(c.Value(), changed); err != nil {
+		if changed, err = c.Chart.Normalize(c.Value(), changed); err != nil {
 			return err
 		}
 	}

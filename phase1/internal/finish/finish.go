@@ -37,7 +37,7 @@ type Finished struct {
 func Config(c *config.Config) (Finished, error) {
 	f := &Finished{Config: &resolved.Config{
 		ID: c.ID(), IDs: c.Identities(), Role: c.Role, Visit: c.Visit, Entry: c.Entry, File: c.File,
-		Pos: c.Pos(), Overrides: c.Overrides(), Declaration: sharing.DeclarationOf(c), Borrows: c.Borrows, Apart: c.Apart,
+		Pos: c.Pos(), Overrides: c.Overrides(), Declaration: sharing.DeclarationOf(c), HasOtherSidesOverrides: c.HasOtherSidesOverrides, Apart: c.Apart,
 	}}
 	for _, earlier := range c.History[:len(c.History)-1] {
 		f.Earlier = append(f.Earlier, earlier.Value)

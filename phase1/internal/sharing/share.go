@@ -28,7 +28,7 @@ func (d *Diamond) share(e layer.Entry, earlier, later *config.Config) (warnings 
 			warnings = append(warnings, resolved.StaleCopy(copied.Pos, copied.From.String(), earlier.ID(), e.Pos))
 		}
 	}
-	earlier.Borrows = earlier.Borrows || later.Borrows || !areAlike(earlier, later)
+	earlier.HasOtherSidesOverrides = earlier.HasOtherSidesOverrides || later.HasOtherSidesOverrides || !areAlike(earlier, later)
 	earlier.Absorb(later, merged)
 	return warnings
 }

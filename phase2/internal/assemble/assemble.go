@@ -3,6 +3,8 @@
 // [Prepare] turns each layer's fields into steps, and so finds every mistake in them before a plugin
 // starts. [Recipe.Build] then makes the walk, in walk.go, and one last pass, in finish.go. Every
 // transformer, filter and hash that the steps call is kustomize's own.
+//
+// To add a kind of step, start with step.go.
 package assemble
 
 import (
@@ -11,7 +13,6 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"kgen/internal/request"
@@ -53,22 +54,9 @@ type Recipe struct {
 	specs                    *fieldspecs.Config // of the whole tree
 	shared                   join.SharedLayers
 	vars                     map[string]declaredVar
-	ownSchema                bool
+	hasOwnSchema             bool
 	hasLateCopies            bool
-	findsSources             bool // phase one is asking
-}
-
-// step is one transformer of one visit.
-type step struct {
-	trace.Step
-	origin      *resource.Origin // for buildMetadata
-	transformer transformer
-}
-
-// transformer changes some of the resources of a set. It reports to the walk's log the problems after
-// which the build can go on, and returns any other.
-type transformer interface {
-	transform(w *walk, s *step, set *resset.Set) error
+	isAskedForSources        bool // phase one is asking
 }
 
 // Prepare works out the steps of a plan. Problems go to log.
@@ -80,7 +68,7 @@ func Prepare(root *resolved.Visit, options Options, log *report.Log) *Recipe {
 	}
 	r.specs = r.prepareLayer(root, nil, &layerSpecs{})
 	if inForce := cmp.Or(root.SchemaBefore(), root.Layer.FirstSchema()); inForce != nil {
-		r.ownSchema = true
+		r.hasOwnSchema = true
 		log.Problem(root, checkOpenAPI(inForce))
 	}
 	r.hasLateCopies = hasLateCopies(r.transformers)
@@ -112,7 +100,7 @@ type Output struct {
 
 // Build makes the finished resources.
 func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w, items, err := r.settle(ctx, generated, (*walk).finish)
+	w, items, err := r.walkUntilCopiesAreFinal(ctx, generated, (*walk).finish)
 	if err != nil {
 		return Output{}, err
 	}
@@ -126,8 +114,8 @@ func (r *Recipe) Build(ctx context.Context, generated *generate.Batch) (Output, 
 // BuildAsBase makes the resources as a layer above would get them: before names are hashed,
 // references fixed or local configs dropped. Its trace has only the steps.
 func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Output, error) {
-	w, items, err := r.settle(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
-		w.joiner.Settle(r.root, set)
+	w, items, err := r.walkUntilCopiesAreFinal(ctx, generated, func(w *walk, set *resset.Set) ([]*resset.Item, error) {
+		w.leaveLayer(r.root, set, nil)
 		w.joiner.CheckRuns(r.root, set.Items())
 		return set.Items(), nil
 	})
@@ -137,8 +125,8 @@ func (r *Recipe) BuildAsBase(ctx context.Context, generated *generate.Batch) (Ou
 // FindSources walks the layers only to learn the source of each of the plan's feeds. With an error,
 // it still has those that it found.
 func (r *Recipe) FindSources(ctx context.Context, generated *generate.Batch) (map[*resolved.Feed]request.Source, error) {
-	r.findsSources = true
-	w, _, err := r.settle(ctx, generated, (*walk).finish)
+	r.isAskedForSources = true
+	w, _, err := r.walkUntilCopiesAreFinal(ctx, generated, (*walk).finish)
 	return w.sourcesOfFeeds(), err
 }
 

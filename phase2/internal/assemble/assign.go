@@ -13,6 +13,7 @@ import (
 	"kgen/internal/resolved"
 	"kgen/internal/selector"
 	"kgen/internal/trace"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
 
@@ -26,22 +27,23 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 	for i, a := range v.Assignments {
 		s := &step{Step: trace.Step{Action: trace.Assignment, Pos: a.Pos(), Visit: v, Reads: trace.OwnText}, transformer: assignment(i)}
 		first = append(first, s)
-		appendsToIt := func(later resolved.Assignment) bool {
-			return slices.Contains(later.Pointer, "-") && later.Kind == a.Kind && slices.Equal(a.Pointer, later.Pointer[:min(len(a.Pointer), len(later.Pointer))])
+		appendsToIt := func(later resolved.Assignment) bool { // then setting it again would undo that
+			isBelowIt := len(later.Pointer) >= len(a.Pointer) && slices.Equal(later.Pointer[:len(a.Pointer)], a.Pointer)
+			return later.Kind == a.Kind && isBelowIt && slices.Contains(later.Pointer, "-")
 		}
 		if !slices.ContainsFunc(v.Assignments[i:], appendsToIt) {
 			again = append(again, s)
 		}
 	}
-	late := slices.IndexFunc(steps, func(s *step) bool {
+	firstToCopy := slices.IndexFunc(steps, func(s *step) bool {
 		_, replaces := s.transformer.(replacements)
 		return replaces || s.Config != nil
 	})
-	if late < 0 {
+	if firstToCopy < 0 {
 		return append(steps, first...)
 	}
-	all := slices.Concat(steps[:late], first, steps[late:late+1])
-	for _, s := range steps[late+1:] {
+	all := slices.Concat(steps[:firstToCopy], first, steps[firstToCopy:firstToCopy+1])
+	for _, s := range steps[firstToCopy+1:] {
 		if _, replaces := s.transformer.(replacements); replaces { // a transformer may have given the name that it asks for
 			all = append(all, again...)
 		}
@@ -49,6 +51,8 @@ func withAssignments(v *resolved.Visit, steps []*step) []*step {
 	}
 	return append(all, again...)
 }
+
+func (assignment) collisionCheck() join.Tolerance { return noCollisionCheck }
 
 func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 	a := s.Visit.Assignments[index]
@@ -77,7 +81,7 @@ func (index assignment) transform(w *walk, s *step, set *resset.Set) error {
 			w.log.Problem(s.Visit, a.Failed(item.ID(), err))
 			continue
 		}
-		set.Changed(item, &s.Step, nil)
+		w.record(set, item, &s.Step, nothingCopied)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/trace"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
 
@@ -19,15 +20,19 @@ import (
 // list to search, and a failure is known to be that resource's.
 type eachResource struct{ builtin resmap.Transformer }
 
+func (t eachResource) collisionCheck() join.Tolerance {
+	if _, setsNamespace := t.builtin.(*builtins.NamespaceTransformerPlugin); !setsNamespace {
+		return noCollisionCheck
+	}
+	// It skips a chart's resources, and so does not see two of those collide.
+	return func(a, b *resset.Item) bool { return kust.IsFromChart(&a.RNode) && kust.IsFromChart(&b.RNode) }
+}
+
 func (t eachResource) transform(w *walk, s *step, set *resset.Set) error {
 	for _, item := range set.Items() {
 		if err := w.applyBuiltin(t.builtin, &s.Step, set, item); err != nil {
 			return err
 		}
-	}
-	if _, movesAll := t.builtin.(*builtins.NamespaceTransformerPlugin); movesAll {
-		// It skips a chart's resources, and so does not see two of those collide.
-		w.joiner.SettleExcept(s.Visit, set, func(a, b *resset.Item) bool { return kust.IsFromChart(&a.RNode) && kust.IsFromChart(&b.RNode) })
 	}
 	return nil
 }
@@ -37,7 +42,7 @@ func (w *walk) applyBuiltin(builtin resmap.Transformer, s *trace.Step, set *ress
 	if err := builtin.Transform(kust.Only(item.Resource)); err != nil {
 		return w.failedOn(s, item, err)
 	}
-	set.Changed(item, s, nil)
+	w.record(set, item, s, nothingCopied)
 	return nil
 }
 
@@ -69,6 +74,8 @@ func annotations(pairs map[string]string, fields types.FsSlice) transformer {
 	}}
 }
 
+func (byFields) collisionCheck() join.Tolerance { return noCollisionCheck }
+
 func (t byFields) transform(w *walk, s *step, set *resset.Set) error {
 	byKind := map[resid.Gvk]resmap.Transformer{}
 	for _, item := range set.Items() {
@@ -97,9 +104,12 @@ type replicas struct {
 	builtin *builtins.ReplicaCountTransformerPlugin
 }
 
+func (replicas) collisionCheck() join.Tolerance { return noCollisionCheck }
+
 func (t replicas) transform(w *walk, s *step, set *resset.Set) error {
 	name := t.builtin.Replica.Name
-	items := set.EverNamed(name, func(id resid.ResId) bool { return len(fieldsFor(id.Gvk, t.builtin.FieldSpecs)) > 0 })
+	hasReplicas := func(id resid.ResId) bool { return len(fieldsFor(id.Gvk, t.builtin.FieldSpecs)) > 0 }
+	items := set.EverNamed(name, hasReplicas)
 	if len(items) == 0 {
 		var kinds []string
 		for _, field := range t.builtin.FieldSpecs {

@@ -24,7 +24,8 @@ func (r *references) candidates(found mentions, target resid.Gvk, visible []scop
 	for _, name := range found.names {
 		for _, item := range r.byFormerName[name] {
 			isVisible := slices.ContainsFunc(scopesOf(item), func(s scope) bool { return slices.Contains(visible, s) })
-			if isVisible && item.Had(func(id resid.ResId) bool { return id.IsSelected(&target) }) && !slices.Contains(c.items, item) {
+			hasHadKind := item.Had(func(id resid.ResId) bool { return id.IsSelected(&target) })
+			if isVisible && hasHadKind && !slices.Contains(c.items, item) {
 				c.items = append(c.items, item)
 			}
 		}

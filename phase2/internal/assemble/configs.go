@@ -10,7 +10,6 @@ import (
 	"kgen/internal/trace"
 	"kgen/internal/value"
 	"kgen/phase2/internal/plugin"
-	"kgen/phase2/internal/resset"
 )
 
 // stepsOfConfigs returns a visit's transformers or its validators.
@@ -21,8 +20,11 @@ func (r *Recipe) stepsOfConfigs(v *resolved.Visit, role layer.Role) (steps []*st
 		if t == nil {
 			continue
 		}
-		s := &step{Step: trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c, Reads: trace.Values(c.Value)}, origin: r.options.Origins.ByConfig(c), transformer: t}
-		steps = append(steps, s)
+		steps = append(steps, &step{
+			Step:        trace.Step{Action: c.Kind, Pos: c.Pos, Visit: v, Config: c, Reads: trace.Values(c.Value)},
+			origin:      r.options.Origins.ByConfig(c),
+			transformer: t,
+		})
 	}
 	return steps
 }
@@ -49,7 +51,7 @@ func (r *Recipe) builtinOf(c *resolved.Config) (t transformer, err error) {
 	defer diag.Recover(c.Pos, &err)
 	switch c.Kind {
 	case kust.PatchTransformer, kust.JSONPatchTransformer, kust.MergePatchTransformer:
-		return patches(c.Patches), nil
+		return patches(c.Patches...), nil
 	case kust.ReplacementTransformer:
 		return replacements(c.Replacements), nil
 	}
@@ -65,16 +67,4 @@ func (r *Recipe) builtinOf(c *resolved.Config) (t transformer, err error) {
 		all = append(all, eachResource{builtin})
 	}
 	return all, nil
-}
-
-// inTurn is several transformers that count as one.
-type inTurn []transformer
-
-func (all inTurn) transform(w *walk, s *step, set *resset.Set) error {
-	for _, t := range all {
-		if err := t.transform(w, s, set); err != nil {
-			return err
-		}
-	}
-	return nil
 }

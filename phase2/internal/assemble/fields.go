@@ -21,23 +21,30 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 	file, k := v.Layer.File, &v.Layer.File.Plain
 	// add takes the builtin's kind, and the path to the field.
 	add := func(kind string, t transformer, path ...any) *step {
-		s := &step{Step: trace.Step{Action: path[0].(string), Pos: file.Pos(path...), Visit: v, Reads: trace.OwnText}, origin: r.options.Origins.ByField(v, kind), transformer: t}
+		s := &step{
+			Step:        trace.Step{Action: path[0].(string), Pos: file.Pos(path...), Visit: v, Reads: trace.OwnText},
+			origin:      r.options.Origins.ByField(v, kind),
+			transformer: t,
+		}
 		steps = append(steps, s)
 		return s
 	}
 	// addPairs is add for a map of labels or annotations, each of which has its own line.
 	addPairs := func(kind string, t transformer, path ...any) {
-		add(kind, t, path...).Locate = func(c value.Change) diag.Pos { return file.Pos(append(slices.Clone(path), c.At[len(c.At)-1])...) }
+		add(kind, t, path...).Locate = func(c value.Change) diag.Pos {
+			key := c.At[len(c.At)-1]
+			return file.Pos(append(slices.Clone(path), key)...)
+		}
 	}
 	patchesOf := func(field string) []resolved.Patch {
 		return slices.DeleteFunc(slices.Clone(v.Patches), func(p resolved.Patch) bool { return p.Field != field })
 	}
 
 	if all := patchesOf(kfile.PatchesStrategicMerge); len(all) > 0 {
-		add(kust.MergePatchTransformer, patches(all), kfile.PatchesStrategicMerge)
+		add(kust.MergePatchTransformer, patches(all...), kfile.PatchesStrategicMerge)
 	}
 	for _, p := range patchesOf(kfile.Patches) {
-		add(kust.PatchTransformer, patches{p}, p.Field, p.Index)
+		add(kust.PatchTransformer, patches(p), p.Field, p.Index)
 	}
 	if k.Namespace != "" {
 		plugin := &builtins.NamespaceTransformerPlugin{FieldSpecs: specs.Namespace, SetRoleBindingSubjects: namespace.DefaultSubjectsOnly}
@@ -45,10 +52,12 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 		add("NamespaceTransformer", eachResource{plugin}, "namespace")
 	}
 	if k.NamePrefix != "" {
-		add("PrefixTransformer", eachResource{&builtins.PrefixTransformerPlugin{Prefix: k.NamePrefix, FieldSpecs: specs.NamePrefix}}, "namePrefix")
+		plugin := &builtins.PrefixTransformerPlugin{Prefix: k.NamePrefix, FieldSpecs: specs.NamePrefix}
+		add("PrefixTransformer", eachResource{plugin}, "namePrefix")
 	}
 	if k.NameSuffix != "" {
-		add("SuffixTransformer", eachResource{&builtins.SuffixTransformerPlugin{Suffix: k.NameSuffix, FieldSpecs: specs.NameSuffix}}, "nameSuffix")
+		plugin := &builtins.SuffixTransformerPlugin{Suffix: k.NameSuffix, FieldSpecs: specs.NameSuffix}
+		add("SuffixTransformer", eachResource{plugin}, "nameSuffix")
 	}
 	for i, label := range k.Labels {
 		fields, err := labelFields(label, specs)
@@ -64,13 +73,15 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 		addPairs("AnnotationsTransformer", annotations(k.CommonAnnotations, specs.CommonAnnotations), "commonAnnotations")
 	}
 	for _, p := range patchesOf(kfile.PatchesJSON6902) {
-		add(kust.JSONPatchTransformer, patches{p}, p.Field, p.Index)
+		add(kust.JSONPatchTransformer, patches(p), p.Field, p.Index)
 	}
 	for i, replica := range k.Replicas {
-		add("ReplicaCountTransformer", replicas{&builtins.ReplicaCountTransformerPlugin{Replica: replica, FieldSpecs: specs.Replicas}}, "replicas", i)
+		plugin := &builtins.ReplicaCountTransformerPlugin{Replica: replica, FieldSpecs: specs.Replicas}
+		add("ReplicaCountTransformer", replicas{plugin}, "replicas", i)
 	}
 	for i, image := range k.Images {
-		add("ImageTagTransformer", eachResource{&builtins.ImageTagTransformerPlugin{ImageTag: image, FieldSpecs: specs.Images}}, "images", i)
+		plugin := &builtins.ImageTagTransformerPlugin{ImageTag: image, FieldSpecs: specs.Images}
+		add("ImageTagTransformer", eachResource{plugin}, "images", i)
 	}
 	if len(k.Replacements) > 0 {
 		add(kust.ReplacementTransformer, replacements(v.Replacements), "replacements")
@@ -80,16 +91,19 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 
 // labelFields returns the fields that one entry of labels sets.
 func labelFields(label types.Label, specs *fieldspecs.Config) (fields types.FsSlice, err error) {
-	more := []types.FsSlice{specs.Labels, specs.CommonLabels}
-	if !label.IncludeSelectors {
-		more = more[:1]
-		if label.IncludeTemplates {
-			more = append(more, specs.TemplateLabels)
-		}
-		if label.IncludeVolumeClaimTemplates {
-			more = append(more, specs.VolumeClaimTemplateLabels)
-		}
-		more = append(more, types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}})
+	more := []types.FsSlice{label.FieldSpecs, specs.Labels}
+	if label.IncludeSelectors {
+		return mergeFields(append(more, specs.CommonLabels))
 	}
-	return types.FsSlice(slices.Clone(label.FieldSpecs)).MergeAll(slices.Concat(more...))
+	if label.IncludeTemplates {
+		more = append(more, specs.TemplateLabels)
+	}
+	if label.IncludeVolumeClaimTemplates {
+		more = append(more, specs.VolumeClaimTemplateLabels)
+	}
+	return mergeFields(append(more, types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}))
+}
+
+func mergeFields(lists []types.FsSlice) (types.FsSlice, error) {
+	return slices.Clone(lists[0]).MergeAll(slices.Concat(lists[1:]...))
 }

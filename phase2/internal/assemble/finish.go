@@ -19,68 +19,80 @@ import (
 	"kgen/phase2/internal/resset"
 )
 
-// finish is the one pass that comes after all layers.
+// finish is the one pass that comes after all layers. It returns the resources to print, in order.
 func (w *walk) finish(set *resset.Set) ([]*resset.Item, error) {
 	root := w.recipe.root
-	k := &root.Layer.File.Plain
-	w.giveLateNames(set)
-	if err := w.addHashes(set); err != nil {
+	for _, pass := range []func(*resset.Set) error{w.giveFinalNames, w.fixReferences, w.expandVars} {
+		if err := pass(set); err != nil {
+			return nil, err
+		}
+		w.joiner.ResolveRenameCollisions(root, set, isDroppedBeforeNoticed)
+	}
+	printed, local, err := splitOffLocalConfigs(set.Items())
+	if err != nil {
 		return nil, err
 	}
-	w.joiner.SettleExcept(root, set, isDroppedInTime)
-	if err := w.fixReferences(set); err != nil {
+	w.noteLateCopies()
+	w.joiner.CheckRuns(root, printed)
+	w.sort(printed)
+	if err := w.addManagedByLabel(set, printed); err != nil {
 		return nil, err
 	}
-	if err := w.expandVars(set); err != nil {
-		return nil, err
-	}
-	w.joiner.SettleExcept(root, set, isDroppedInTime)
-
-	var items, local []*resset.Item
-	for _, item := range set.Items() {
-		if _, err := item.GetValidatedMetadata(); err != nil {
-			return nil, diag.Errorf(cmp.Or(renamedAt(item), item.Pos), "%s is left without a kind or a name", resset.IDOf(item.Original())).
-				WithHint("to remove a resource, use `$patch: delete`")
-		}
-		if kust.IsLocalConfig(&item.RNode) {
-			local = append(local, item)
-		} else {
-			items = append(items, item)
-		}
-	}
-	w.noteLateUses()
-	w.joiner.CheckRuns(root, items)
-	w.sort(items)
-
-	if w.recipe.options.ManagedByLabel || hasBuildMetadata(k, types.ManagedByLabelOption) {
-		label := map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + provenance.GetProvenance().Semver()}
-		s := &step{Step: trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root, Reads: trace.OwnText}}
-		labeller := &builtins.LabelTransformerPlugin{Labels: label, FieldSpecs: types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}}
-		for _, item := range items {
-			if err := w.applyBuiltin(labeller, &s.Step, set, item); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, item := range slices.Concat(items, local) {
-		if err := dropBookkeeping(item.Resource, k); err != nil {
-			return nil, diag.Errorf(item.Pos, "%s has invalid metadata", item.ID()).WithHint("make metadata and its annotations maps")
+	for _, item := range slices.Concat(printed, local) {
+		if err := dropBookkeeping(item.Resource, &root.Layer.File.Plain); err != nil {
+			return nil, diag.Errorf(item.Pos, "%s has invalid metadata", item.ID()).
+				WithHint("make metadata and its annotations maps")
 		}
 	}
 	if w.trace != nil {
-		w.trace.Resources = traced(items)
+		w.trace.Resources = traced(printed)
 		w.trace.Local = traced(local)
 		w.trace.Departures = w.log.Departures
 		for _, item := range set.Deleted {
 			w.trace.Deleted = append(w.trace.Deleted, &trace.Resource{History: item.History, IDs: idsOf(item)})
 		}
 	}
-	return items, nil
+	return printed, nil
 }
 
-// isDroppedInTime reports whether kustomize would drop one of two colliding resources as a local
+// splitOffLocalConfigs sets apart the resources that are annotated to stay out of the output.
+func splitOffLocalConfigs(items []*resset.Item) (printed, local []*resset.Item, err error) {
+	for _, item := range items {
+		if _, err := item.GetValidatedMetadata(); err != nil {
+			pos := cmp.Or(renamedAt(item), item.Pos)
+			return nil, nil, diag.Errorf(pos, "%s is left without a kind or a name", resset.IDOf(item.Original())).
+				WithHint("to remove a resource, use `$patch: delete`")
+		}
+		if kust.IsLocalConfig(&item.RNode) {
+			local = append(local, item)
+		} else {
+			printed = append(printed, item)
+		}
+	}
+	return printed, local, nil
+}
+
+func (w *walk) addManagedByLabel(set *resset.Set, items []*resset.Item) error {
+	root := w.recipe.root
+	if !w.recipe.options.ManagedByLabel && !hasBuildMetadata(&root.Layer.File.Plain, types.ManagedByLabelOption) {
+		return nil
+	}
+	labeller := &builtins.LabelTransformerPlugin{
+		Labels:     map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + provenance.GetProvenance().Semver()},
+		FieldSpecs: types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}},
+	}
+	step := &trace.Step{Action: "buildMetadata", Pos: root.Layer.File.Pos("buildMetadata"), Visit: root, Reads: trace.OwnText}
+	for _, item := range items {
+		if err := w.applyBuiltin(labeller, step, set, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isDroppedBeforeNoticed reports whether kustomize would drop one of two colliding resources as a local
 // config before it noticed. It can tell them apart only if their ids are spelt differently.
-func isDroppedInTime(a, b *resset.Item) bool {
+func isDroppedBeforeNoticed(a, b *resset.Item) bool {
 	return a.Current() != b.Current() && (kust.IsLocalConfig(&a.RNode) || kust.IsLocalConfig(&b.RNode))
 }
 
@@ -91,16 +103,21 @@ func renamedAt(item *resset.Item) diag.Pos {
 	return item.RenamedBy.Pos
 }
 
-func (w *walk) addHashes(set *resset.Set) error {
+// giveFinalNames gives the resources the names that late copies have for them, and then their hashes.
+func (w *walk) giveFinalNames(set *resset.Set) error {
+	w.giveLateNames(set)
 	hasher := builtins.NewHashTransformerPlugin()
 	if err := hasher.Config(kust.Helpers("", nil), nil); err != nil {
 		return err
 	}
 	for _, item := range set.Items() {
-		if item.IsHashed = item.NeedHashSuffix(); item.IsHashed {
-			if err := w.applyBuiltin(hasher, &trace.Step{Action: trace.Hash, Pos: item.Pos, Reads: trace.OwnText}, set, item); err != nil {
-				return err
-			}
+		item.IsHashed = item.NeedHashSuffix()
+		if !item.IsHashed {
+			continue
+		}
+		step := &trace.Step{Action: trace.Hash, Pos: item.Pos, Reads: trace.OwnText}
+		if err := w.applyBuiltin(hasher, step, set, item); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -108,12 +125,12 @@ func (w *walk) addHashes(set *resset.Set) error {
 
 // dropBookkeeping keeps only what buildMetadata asks for. As in kustomize, every annotation ends as a string.
 func dropBookkeeping(r *resource.Resource, k *types.Kustomization) error {
+	isAskedFor := map[string]bool{
+		kust.Origin:          hasBuildMetadata(k, types.OriginAnnotations),
+		kust.Transformations: hasBuildMetadata(k, types.TransformerAnnotations),
+	}
 	annotations := r.GetAnnotations()
-	maps.DeleteFunc(annotations, func(name, _ string) bool {
-		asked := name == kust.Origin && hasBuildMetadata(k, types.OriginAnnotations) ||
-			name == kust.Transformations && hasBuildMetadata(k, types.TransformerAnnotations)
-		return kust.IsBookkeeping(name) && !asked
-	})
+	maps.DeleteFunc(annotations, func(name, _ string) bool { return kust.IsBookkeeping(name) && !isAskedFor[name] })
 	return r.SetAnnotations(annotations)
 }
 

@@ -19,6 +19,7 @@ import (
 	"kgen/internal/merge"
 	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/internal/yamlnode"
 	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
@@ -41,7 +42,7 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 		}
 	}
 	applied := p.Ops
-	remembersID := p.Field == kfile.Patches
+	remembersID := p.Field == kfile.Patches // under patchesJson6902, references do not follow a rename
 	if p.Extended() || applyOps(item, p.JSON, remembersID) != nil {
 		w.log.Depart(p.Pos, "this patches resources with kgen's pointers or options")
 		ops, err := plain()
@@ -54,13 +55,14 @@ func (w *walk) jsonPatch(step *trace.Step, set *resset.Set, item *resset.Item) (
 			return diag.Errorf(p.Text.Start, "patch fails on %s: %s", item.ID(), w.log.Scrub(err)).WithHint("correct the patch")
 		}
 	}
+	from := nothingCopied
 	if hasOp("copy", "move") {
-		w.joiner.NoteCopy([]*resset.Item{item}, []*resset.Item{item}, p.Pos)
+		from = copiedFrom{item}
 		w.noteCopiedFields(p, item)
 		step = withCopiesRead(step, item)
 	}
 	item.History.Expect(applied)
-	set.Changed(item, step, nil)
+	w.record(set, item, step, from)
 	return nil
 }
 
@@ -81,10 +83,11 @@ func withCopiesRead(step *trace.Step, item *resset.Item) *trace.Step {
 // noteCopiedFields lets a diamond find out if another side changes what a patch has copied.
 func (w *walk) noteCopiedFields(p *layer.Patch, item *resset.Item) {
 	for i, from := range p.CopiedFields() {
-		w.joiner.NoteSource(item, join.Copy{Pos: p.OpPos(i), Field: from.String(), Read: func(source *resset.Item) string {
+		read := func(source *resset.Item) string {
 			content, _ := merge.Visible(source.Resource) // printing reports a broken one
 			return from.TextIn(content)
-		}})
+		}
+		w.joiner.NoteSource(item, join.Copy{Pos: p.OpPos(i), Field: from.String(), Read: read})
 	}
 }
 
@@ -102,19 +105,21 @@ func applyOps(item *resset.Item, ops []byte, remembersID bool) (err error) {
 	}
 	annotations := patched.GetAnnotations()
 	maps.Copy(annotations, bookkeeping)
-	if err := patched.SetAnnotations(annotations); err != nil && !remembersID { // as in kustomize, only one of the two minds
+	// kustomize ignores this error under patches, and fails for it under patchesJson6902.
+	if err := patched.SetAnnotations(annotations); err != nil && !remembersID {
 		return err
 	}
 	item.RNode = patched.RNode
 	return nil
 }
 
+// withOwnMetadata returns a copy whose metadata may be changed. All else is shared.
 func withOwnMetadata(resource *yaml.RNode) *yaml.RNode {
 	top := *resource.YNode()
 	top.Content = slices.Clone(top.Content)
-	for i := 0; i+1 < len(top.Content); i += 2 {
-		if top.Content[i].Value == yaml.MetadataField {
-			top.Content[i+1] = yaml.CopyYNode(top.Content[i+1])
+	for key, metadata := range yamlnode.Pairs(&top) {
+		if key.Value == yaml.MetadataField {
+			yamlnode.SetChild(&top, key, yaml.CopyYNode(metadata))
 		}
 	}
 	return yaml.NewRNode(&top)
@@ -129,7 +134,7 @@ func patcherFor(item *resset.Item, hasAnnotations bool, options jsonptr.Options)
 	content, _ := decoded.(map[string]any)
 	metadata, _ := content["metadata"].(map[string]any)
 	annotations, _ := metadata["annotations"].(map[string]any)
-	if annotations == nil && metadata != nil && hasAnnotations {
+	if needsEmptyMap := hasAnnotations && annotations == nil; needsEmptyMap && metadata != nil {
 		metadata["annotations"] = map[string]any{}
 	}
 	for _, name := range []string{kust.PreviousNames, kust.PreviousNamespaces, kust.PreviousKinds} { // these grow with every patch
@@ -142,11 +147,13 @@ func patcherFor(item *resset.Item, hasAnnotations bool, options jsonptr.Options)
 func plainOps(step *trace.Step, item *resset.Item) (plain []jsonptr.Op, err error) {
 	p := step.Patch.Patch
 	// kustomize's bookkeeping gives a resource annotations under patches. A config can always be given one.
-	hasAnnotations := p.Field == kfile.Patches || step.Visit.IsInDirectoryOfConfigs()
-	if hasAnnotations && p.Field != kfile.Patches && len(item.GetAnnotations()) == 0 {
+	hasBookkeeping := p.Field == kfile.Patches
+	hasAnnotations := hasBookkeeping || step.Visit.IsInDirectoryOfConfigs()
+	if mustAddThem := hasAnnotations && !hasBookkeeping; mustAddThem && len(item.GetAnnotations()) == 0 {
 		plain = append(plain, jsonptr.Op{Op: "add", Path: "/metadata/annotations", Value: json.RawMessage("{}")})
 	}
-	patcher, err := patcherFor(item, hasAnnotations, jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true})
+	options := jsonptr.Options{Create: p.CreateMissingPath, Ignore: p.IgnoreMissingPath, Lax: true}
+	patcher, err := patcherFor(item, hasAnnotations, options)
 	if err != nil {
 		return nil, notData(p.Pos, item)
 	}

@@ -34,17 +34,18 @@ func hasLateCopies(steps map[*resolved.Visit][]*step) bool {
 	return false
 }
 
-// settle returns the first walk whose late copies had their final values. It rehearses without
+// walkUntilCopiesAreFinal returns the first walk whose late copies had their final values. It rehearses without
 // plugins, so a transformer plugin runs again only if it changes one of those values.
-func (r *Recipe) settle(ctx context.Context, generated *generate.Batch, end ending) (*walk, []*resset.Item, error) {
-	finals := map[*resolved.Replacement]*reading{}
+func (r *Recipe) walkUntilCopiesAreFinal(ctx context.Context, generated *generate.Batch, end ending) (*walk, []*resset.Item, error) {
+	finalValues := map[*resolved.Replacement]*reading{}
 	rehearses := r.hasLateCopies && len(r.Programs) > 0
 	for count := 1; ; count++ {
 		undo := r.log.Checkpoint()
 		w := newWalk(ctx, r, generated)
-		w.finals, w.isRehearsal = finals, rehearses
-		items, err := w.all(end)
-		unsettled := w.learnFinals()
+		w.finalValues = finalValues
+		w.isRehearsal = rehearses
+		items, err := w.buildAll(end)
+		unsettled := w.learnFinalValues()
 		switch {
 		case ctx.Err() != nil, unsettled == nil && !rehearses:
 			return w, items, err
@@ -57,16 +58,17 @@ func (r *Recipe) settle(ctx context.Context, generated *generate.Batch, end endi
 	}
 }
 
-// learnFinals returns a late copy that wrote another value than the final one, or nil.
-func (w *walk) learnFinals() (unsettled *copying) {
+// learnFinalValues returns a late copy that wrote another value than the final one, or nil.
+func (w *walk) learnFinalValues() (unsettled *copying) {
 	for _, c := range w.copies {
-		if c.Timing != layer.Late || c.final == nil || c.isRefused {
+		hasFinalValue := c.Timing == layer.Late && c.final != nil
+		if !hasFinalValue || c.isRefused {
 			continue
 		}
 		if c.final.text != textOf(c.copied) || c.final.isSecret != c.copied.isSecret {
 			unsettled = cmp.Or(unsettled, c)
 		}
-		w.finals[c.Replacement] = c.final
+		w.finalValues[c.Replacement] = c.final
 	}
 	return unsettled
 }
@@ -79,8 +81,10 @@ func (w *walk) followCopies(set *resset.Set, isComplete bool) {
 		if c.Timing != layer.Late && w.trace == nil {
 			continue
 		}
-		if source := c.source.Survivor(); !source.IsNilOrEmpty() && (!isComplete || set.Has(source)) {
-			c.final = c.readFrom(source).kept()
+		source := c.source.Survivor()
+		isDeleted := source.IsNilOrEmpty() || isComplete && !set.Has(source)
+		if !isDeleted {
+			c.final = c.readFrom(source).snapshot()
 		}
 		for _, into := range c.into {
 			if into.item = into.item.Survivor(); set.Has(into.item) {
@@ -102,15 +106,15 @@ func (w *walk) followCopies(set *resset.Set, isComplete bool) {
 		return
 	}
 	for _, c := range late {
-		w.checkFinal(c)
+		w.checkFinalValue(c)
 	}
 	w.noteStaleCopies()
 }
 
-// checkFinal reports a late copy that has a target, and no value for it.
-func (w *walk) checkFinal(c *copying) {
+// checkFinalValue reports a late copy that has a target, and no value for it.
+func (w *walk) checkFinalValue(c *copying) {
 	if c.final != nil {
-		w.log.Problem(c.step.Visit, w.checkFeed(c, c.final))
+		w.log.Problem(c.step.Visit, w.checkSourceIsAsPlanned(c, c.final))
 		return
 	}
 	target := c.targetName()
@@ -144,14 +148,15 @@ func (c *copying) targetName() string {
 	return ""
 }
 
-// noteLateUses tells the joiner from which generators' runs the late copies have their values.
-func (w *walk) noteLateUses() {
+// noteLateCopies tells the joiner from which generators' runs the late copies have their values.
+// record cannot, since a source's final value is known only when the walk has ended.
+func (w *walk) noteLateCopies() {
 	for _, c := range w.copies {
-		if c.Timing != layer.Late || !w.joiner.WatchesCopies() || c.Source.FieldPath == "metadata.namespace" {
+		if c.Timing != layer.Late || c.Source.FieldPath == "metadata.namespace" {
 			continue
 		}
 		for _, into := range c.into {
-			w.joiner.NoteCopy([]*resset.Item{c.source.Survivor()}, []*resset.Item{into.item.Survivor()}, c.Pos)
+			w.joiner.NoteCopy(copiedFrom{c.source.Survivor()}, into.item.Survivor(), c.Pos)
 		}
 	}
 }
@@ -159,7 +164,9 @@ func (w *walk) noteLateUses() {
 // write copies into a resource. Higher layers find that by its name, and add to it. So a late copy
 // gives it the early name for now, and returns the one that it is to end with.
 func (c *copying) write(item *resset.Item, target *kust.Target, copier kust.Copier) (*resset.LateName, error) {
-	if c.Timing != layer.Late || c.Source == nil || !slices.Contains(target.FieldPaths, types.DefaultReplacementFieldPath) {
+	isLate := c.Timing == layer.Late && c.Source != nil
+	writesName := slices.Contains(target.FieldPaths, types.DefaultReplacementFieldPath)
+	if !isLate || !writesName {
 		return nil, copier.Into(&item.RNode, target)
 	}
 	final := item.Copy()
@@ -191,7 +198,7 @@ func (w *walk) giveLateNames(set *resset.Set) {
 		if late := item.LateName; late != nil && late.Name != item.GetName() {
 			item.StorePreviousId()      // references follow
 			_ = item.SetName(late.Name) // it has metadata
-			set.Changed(item, late.Step, nil)
+			w.record(set, item, late.Step, nothingCopied)
 		}
 	}
 }

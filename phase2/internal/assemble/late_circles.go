@@ -72,7 +72,8 @@ func (c *copying) needs(writer *copying) bool {
 func (c *copying) readsHash() bool {
 	source := c.source.Survivor()
 	readsName := c.Source.FieldPath == types.DefaultReplacementFieldPath
-	return c.Timing == layer.Late && readsName && source.IsHashed && (c.Source.Options == nil || c.Source.Options.Delimiter == "")
+	readsWholeName := readsName && (c.Source.Options == nil || c.Source.Options.Delimiter == "")
+	return c.Timing == layer.Late && readsWholeName && source.IsHashed
 }
 
 func contains(outer, inner *yaml.Node) bool {

@@ -8,16 +8,17 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// mentions is what a path leads to in a resource.
+// mentions is what a field spec's path leads to in a resource. kustomize's filters are slow, so kgen
+// looks first, and calls one only where it has something to do.
 type mentions struct {
-	reached           bool
+	hasField          bool
 	names, namespaces []string
-	// odd is set if it met something that the filter refuses or changes, whatever the names are.
-	odd bool
+	// needsFilter is set if it met something that the filter refuses or changes, whatever the names are.
+	needsFilter bool
 }
 
 func (m *mentions) search(node *yaml.Node, steps []string) {
-	m.reached = m.reached || len(steps) == 0
+	m.hasField = m.hasField || len(steps) == 0
 	switch {
 	case node.Tag == yaml.NodeTagNull:
 	case len(steps) == 0 && node.Kind == yaml.SequenceNode:
@@ -31,11 +32,11 @@ func (m *mentions) search(node *yaml.Node, steps []string) {
 			m.search(item, steps)
 		}
 	case node.Kind != yaml.MappingNode || !isPlainStep(steps[0]):
-		m.odd = true
+		m.needsFilter = true
 	default:
 		name, isList := strings.CutSuffix(steps[0], "[]")
 		if inner := yamlnode.Child(node, name); inner != nil {
-			m.odd = m.odd || isList && inner.Tag == yaml.NodeTagNull
+			m.needsFilter = m.needsFilter || isList && inner.Tag == yaml.NodeTagNull
 			m.search(inner, steps[1:])
 		}
 	}
@@ -44,7 +45,10 @@ func (m *mentions) search(node *yaml.Node, steps []string) {
 // isPlainStep leaves out what kyaml takes for more than a key.
 func isPlainStep(step string) bool {
 	step = strings.TrimSuffix(step, "[]")
-	return step != "" && step == strings.TrimSpace(step) && !strings.ContainsAny(step[:1], "[*-0123456789")
+	if step == "" || step != strings.TrimSpace(step) {
+		return false
+	}
+	return !strings.ContainsAny(step[:1], "[*-0123456789")
 }
 
 func (m *mentions) add(node *yaml.Node) {
@@ -55,8 +59,10 @@ func (m *mentions) add(node *yaml.Node) {
 			m.namespaces = append(m.namespaces, namespace.Value)
 		}
 	}
-	if name == nil || name.Kind != yaml.ScalarNode || name != node && name.Tag == yaml.NodeTagNull {
-		m.odd = true
+	isScalar := name != nil && name.Kind == yaml.ScalarNode
+	isNullInMap := isScalar && name != node && name.Tag == yaml.NodeTagNull
+	if !isScalar || isNullInMap {
+		m.needsFilter = true
 	} else {
 		m.names = append(m.names, name.Value)
 	}

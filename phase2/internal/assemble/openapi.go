@@ -19,36 +19,35 @@ import (
 // useSchema gives kyaml the openapi of a layer, which may be nil. As in kustomize, the first one
 // that the walk meets holds.
 func (w *walk) useSchema(l *layer.Layer, set *resset.Set) error {
-	if !w.recipe.ownSchema || l == nil || !l.HasSchema() {
+	hasSchema := l != nil && l.HasSchema()
+	if !hasSchema || !w.recipe.hasOwnSchema {
 		return nil
 	}
 	if err := openapi.SetSchema(l.File.Plain.OpenAPI, l.OpenAPI.Bytes, false); err != nil {
 		return diag.At(l.File.Pos("openapi"), err).WithHint("correct the field")
 	}
-	rereadIDs(l, set)
+	w.rereadIDs(l, set)
 	return nil
 }
 
 // useSchemaOfConfigs is for a visit's directories of configs. Phase one has built them, but
 // kustomize would only now, and would keep their openapi.
 func (w *walk) useSchemaOfConfigs(v *resolved.Visit, role layer.Role, set *resset.Set) error {
-	if err := w.useSchema(layer.FirstSchemaIn(v.Layer.Configs[role]), set); err != nil {
-		return v.Locate(err)
-	}
-	return nil
+	return w.useSchema(layer.FirstSchemaIn(v.Layer.Configs[role]), set)
 }
 
 // rereadIDs is for after a change of schema, which says what is cluster-scoped.
-func rereadIDs(l *layer.Layer, set *resset.Set) {
+func (w *walk) rereadIDs(l *layer.Layer, set *resset.Set) {
 	for _, item := range set.Items() {
-		set.Changed(item, &trace.Step{Action: "openapi", Pos: l.File.Pos("openapi"), Reads: trace.OwnText}, nil)
+		w.record(set, item, &trace.Step{Action: "openapi", Pos: l.File.Pos("openapi"), Reads: trace.OwnText}, nothingCopied)
 	}
 }
 
 // lookUpConfig does what kustomize does as it loads a config. Asking about an unknown kind decides
 // whether a schema that a later layer sets adds to the built-in one, or takes its place.
 func (w *walk) lookUpConfig(c *resolved.Config) {
-	if w.recipe.ownSchema && c != nil && c.Entry.Path != "" {
+	isLoadedFromEntry := c != nil && c.Entry.Path != ""
+	if isLoadedFromEntry && w.recipe.hasOwnSchema {
 		gvk := c.Gvk()
 		resid.NewGvk(gvk.Group, gvk.Version, gvk.Kind)
 	}

@@ -17,27 +17,24 @@ import (
 	"kgen/internal/selector"
 	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/resset"
 )
 
-// patches is patches that kustomize runs as one transformer. kgen picks the resources and words the
-// errors; kustomize's own code changes them.
-type patches []resolved.Patch
-
-func (all patches) transform(w *walk, s *step, set *resset.Set) error {
+// patches returns a transformer for patches that kustomize runs as one. kgen picks the resources and
+// words the errors; kustomize's own code changes them.
+func patches(all ...resolved.Patch) (each inTurn) {
 	for i := range all {
 		p := &all[i]
 		if p.Target != nil {
-			if err := w.patchByTarget(s, set, p); err != nil {
-				return err
-			}
+			each = append(each, patchByTarget{p})
 			continue
 		}
 		for _, doc := range p.Docs {
-			w.patchByIdentity(s, set, p, doc)
+			each = append(each, patchByIdentity{p, doc})
 		}
 	}
-	return nil
+	return each
 }
 
 // patchStep starts the trace of a JSON patch, or of one document of a strategic merge patch.
@@ -55,24 +52,52 @@ func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace
 	return step
 }
 
-func (w *walk) patchByIdentity(s *step, set *resset.Set, p *resolved.Patch, doc files.Document) {
-	patch, id, step := asPatch(p, doc), layer.IDOf(doc.Node), w.patchStep(s, p, &doc)
-	switch matches := set.EverWithID(patch.OrgId()); len(matches) {
-	case 0:
-		w.log.Missed(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "no resource matches the patch of %s", id), set.NearMatches(id)).
-			WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target"))
-	case 1:
-		w.log.Problem(s.Visit, w.mergePatch(step, set, matches[0], doc, patch))
-	default:
-		w.log.Problem(s.Visit, resset.WithItems(diag.Errorf(doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id), matches).
-			WithHint("use the present name and namespace of one of them, or a target"))
-	}
-	if p.Field == kfile.PatchesStrategicMerge {
-		w.joiner.Settle(s.Visit, set)
-	}
+// patchByIdentity is one document of a strategic merge patch with no target. It names its own resource.
+type patchByIdentity struct {
+	patch *resolved.Patch
+	doc   files.Document
 }
 
-func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error {
+func (t patchByIdentity) collisionCheck() join.Tolerance {
+	if t.patch.Field == kfile.PatchesStrategicMerge {
+		return join.TolerateNone
+	}
+	return noCollisionCheck
+}
+
+func (t patchByIdentity) transform(w *walk, s *step, set *resset.Set) error {
+	patch := asPatch(t.patch, t.doc)
+	step := w.patchStep(s, t.patch, &t.doc)
+	id := layer.IDOf(t.doc.Node)
+	switch matches := set.EverWithID(patch.OrgId()); len(matches) {
+	case 0:
+		problem := diag.Errorf(t.doc.Pos(), "no resource matches the patch of %s", id).
+			WithHint("give the patch the resource's apiVersion, kind, name and namespace, or a target")
+		w.log.Missed(s.Visit, resset.WithItems(problem, set.NearMatches(id)))
+	case 1:
+		w.log.Problem(s.Visit, w.mergePatch(step, set, matches[0], t.doc, patch))
+	default:
+		problem := diag.Errorf(t.doc.Pos(), "the patch needs one resource, but %d match %s", len(matches), id).
+			WithHint("use the present name and namespace of one of them, or a target")
+		w.log.Problem(s.Visit, resset.WithItems(problem, matches))
+	}
+	return nil
+}
+
+// patchByTarget is a patch of either kind, for all resources that its target selects.
+type patchByTarget struct{ patch *resolved.Patch }
+
+func (t patchByTarget) isMergePatch() bool { return len(t.patch.Docs) > 0 }
+
+func (t patchByTarget) collisionCheck() join.Tolerance {
+	if t.isMergePatch() {
+		return join.TolerateNone
+	}
+	return noCollisionCheck
+}
+
+func (t patchByTarget) transform(w *walk, s *step, set *resset.Set) error {
+	p := t.patch
 	if p.IsEmpty() && !p.RequireMatch {
 		return nil
 	}
@@ -81,17 +106,16 @@ func (w *walk) patchByTarget(s *step, set *resset.Set, p *resolved.Patch) error 
 		w.log.Problem(s.Visit, err)
 		return nil
 	}
-	if len(selected) == 0 && p.RequireMatch && !p.HitsConfig {
+	if hasMatch := len(selected) > 0 || p.HitsConfig; p.RequireMatch && !hasMatch {
 		w.log.Missed(s.Visit, diag.Errorf(p.Pos, "the patch selects nothing, and has requireMatch").
 			WithHint("correct the target or its conditions, or remove the option"))
 	}
-	if len(p.Docs) > 0 {
+	if t.isMergePatch() {
 		step := w.patchStep(s, p, &p.Docs[0])
 		step.Selected = len(selected)
 		for _, item := range withSameIDs(set, selected) {
 			w.log.Problem(s.Visit, w.mergePatch(step, set, item, p.Docs[0], asPatch(p, p.Docs[0])))
 		}
-		w.joiner.Settle(s.Visit, set)
 		return nil
 	}
 	step := w.patchStep(s, p, nil)
@@ -165,7 +189,8 @@ func asPatch(p *resolved.Patch, doc files.Document) *resource.Resource {
 
 func (w *walk) mergePatch(step *trace.Step, set *resset.Set, item *resset.Item, doc files.Document, patch *resource.Resource) (err error) {
 	defer diag.Recover(doc.Pos(), &err)
-	p, r, before := step.Patch, item.Resource, item.RNode
+	p, r := step.Patch, item.Resource
+	before := item.RNode
 	switch {
 	case w.joiner.HasMergeKeys(step.Visit, item):
 		w.log.Depart(p.Pos, "this patch merges into a resource by mergeKeys")
@@ -181,7 +206,7 @@ func (w *walk) mergePatch(step *trace.Step, set *resset.Set, item *resset.Item, 
 		return diag.Errorf(doc.Pos(), "patch fails on %s: %s", item.ID(), w.log.Scrub(err)).
 			WithHint("give each field the type that it has in the resource")
 	}
-	set.Changed(item, step, nil)
+	w.record(set, item, step, nothingCopied)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -16,13 +17,17 @@ import (
 	"kgen/internal/kust"
 	"kgen/internal/layer"
 	"kgen/internal/secret"
+	"kgen/internal/trace"
 	"kgen/internal/value"
+	"kgen/phase2/internal/join"
 	"kgen/phase2/internal/plugin"
 	"kgen/phase2/internal/resset"
 )
 
 // pluginRun is a transformer or validator plugin, of any protocol.
 type pluginRun struct{ program *plugin.Plugin }
+
+func (pluginRun) collisionCheck() join.Tolerance { return noCollisionCheck }
 
 func (t pluginRun) transform(w *walk, s *step, set *resset.Set) error {
 	if w.isRehearsal {
@@ -50,11 +55,7 @@ func (t pluginRun) transform(w *walk, s *step, set *resset.Set) error {
 	if log != "" {
 		w.recipe.options.Print(log)
 	}
-
-	changed := w.watchChanges(given)
-	added, err := w.takeAnswer(s, set, nodes)
-	w.joiner.NoteCopy(given, append(changed(), added...), s.Pos)
-	return err
+	return w.takeAnswer(s, set, nodes)
 }
 
 // printForPlugin prints resources as kustomize does for a plugin, each with a note of its id.
@@ -77,45 +78,57 @@ func (w *walk) printForPlugin(items []*resset.Item) ([]byte, error) {
 	return bytes.Join(docs, []byte("---\n")), nil
 }
 
-// takeAnswer makes the set what the plugin printed, and returns the resources that are new. As in
-// kustomize, one keeps its place only if it keeps its id.
-func (w *walk) takeAnswer(s *step, set *resset.Set, nodes []*yaml.RNode) (added []*resset.Item, err error) {
+// takeAnswer makes the set what the plugin printed. As in kustomize, a resource keeps its place only
+// if it keeps its id.
+func (w *walk) takeAnswer(s *step, set *resset.Set, nodes []*yaml.RNode) error {
+	given := set.Items()
 	step := s.Step
-	if w.trace != nil { // a value cannot be followed through another program, so there its text has to tell
-		var copied secret.Set
-		for _, item := range set.Items() {
-			for text := range item.History.Secrets() {
-				copied.Add(text)
-			}
-		}
-		step.Reads = func(text string) bool { return copied.Reveals(text) || w.log.Secrets.Reveals(text) }
-	}
-	given, answered := set.Items(), map[*resset.Item]bool{}
+	step.Reads = w.secretsAmong(given)
+	// The plugin may have copied from any resource.
+	sources := slices.DeleteFunc(slices.Clone(given), func(item *resset.Item) bool { return !w.joiner.HoldsRunValues(item) })
+	isAnswered := map[*resset.Item]bool{}
 	for _, node := range nodes {
 		r := &resource.Resource{RNode: *node}
 		annotations := r.GetAnnotations()
 		delete(annotations, kust.PluginID)
 		if err := r.SetAnnotations(annotations); err != nil {
-			return nil, s.Config.Errorf("printed %s with invalid metadata", layer.IDOf(node))
+			return s.Config.Errorf("printed %s with invalid metadata", layer.IDOf(node))
 		}
 		switch matches := set.WithID(r.CurId()); {
 		case len(matches) == 0:
 			item := w.newItem(r, &step)
+			isAnswered[item] = true
 			set.Add(item)
-			answered[item], added = true, append(added, item)
-		case len(matches) > 1 || answered[matches[0]]:
-			return nil, resset.WithItems(s.Config.Errorf("gives two resources the id %s", layer.IDOf(node)), matches).WithHint("give each its own name")
+			w.record(set, item, &step, sources)
+		case len(matches) > 1 || isAnswered[matches[0]]:
+			problem := s.Config.Errorf("gives two resources the id %s", layer.IDOf(node)).WithHint("give each its own name")
+			return resset.WithItems(problem, matches)
 		default:
-			matches[0].RNode, answered[matches[0]] = r.RNode, true
-			set.Changed(matches[0], &step, nil)
+			item := matches[0]
+			isAnswered[item] = true
+			from := w.ifItChanges(item, sources)
+			item.RNode = r.RNode
+			w.record(set, item, &step, from())
 		}
 	}
 	for _, item := range given {
-		if !answered[item] {
+		if !isAnswered[item] {
 			set.Remove(item)
 		}
 	}
-	return added, nil
+	return nil
+}
+
+// secretsAmong tells which values of a plugin's answer are secret. A value cannot be followed
+// through another program, so there its text has to tell.
+func (w *walk) secretsAmong(given []*resset.Item) trace.Reads {
+	var copied secret.Set
+	for _, item := range given {
+		for text := range item.History.Secrets() {
+			copied.Add(text)
+		}
+	}
+	return func(text string) bool { return copied.Reveals(text) || w.log.Secrets.Reveals(text) }
 }
 
 // validate runs a validator, which may change nothing. As in kustomize, what it adds or leaves out
@@ -123,12 +136,13 @@ func (w *walk) takeAnswer(s *step, set *resset.Set, nodes []*yaml.RNode) (added 
 func (w *walk) validate(s *step, set *resset.Set) (err error) {
 	defer diag.Recover(s.Pos, &err)
 	items := set.Items()
-	before, shown := make([]*resource.Resource, len(items)), &resset.Set{}
+	before := make([]*resource.Resource, len(items))
+	shown := &resset.Set{} // so that what it adds or leaves out does not reach the real one
 	for i, item := range items {
 		before[i] = item.DeepCopy()
 		shown.Add(resset.NewItem(item.Resource, item.Pos))
 	}
-	if err := s.transformer.transform(w, s, shown); err != nil {
+	if err := w.apply(s.transformer, s, shown); err != nil {
 		return err
 	}
 	for i, item := range items {
@@ -142,7 +156,7 @@ func (w *walk) validate(s *step, set *resset.Set) (err error) {
 			return s.Config.Errorf("is a validator, and must not modify %s", item.ID()).
 				WithHint("have it print nothing, since printing a resource anew counts as a change; or list it under transformers")
 		}
-		set.Changed(item, &s.Step, nil)
+		w.record(set, item, &s.Step, nothingCopied)
 	}
 	return nil
 }

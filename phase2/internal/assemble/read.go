@@ -44,7 +44,8 @@ func (w *walk) readFile(v *resolved.Visit, e layer.Entry) (items []*resset.Item,
 				return nil, diag.Errorf(doc.Pos(), "metadata.annotations must be a map").WithHint("write each as `key: value`")
 			}
 		}
-		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Reads: trace.OwnText, Locate: func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }})
+		lineOf := func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }
+		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Reads: trace.OwnText, Locate: lineOf})
 		item.Doc = doc
 		items = append(items, item)
 	}
@@ -84,10 +85,17 @@ func (w *walk) secretsIn(g *generate.Generator) trace.Reads {
 	}
 	given := g.Secrets()
 	return func(text string) bool {
-		if g.Decrypted[text] || !g.Builtin() && sops.IsPlaceholder(text) {
+		standsForSecret := !g.Builtin() && sops.IsPlaceholder(text)
+		if g.Decrypted[text] || standsForSecret {
 			return true
 		}
-		isPartOfGiven := g.Field == "" && !g.ByProgram && slices.ContainsFunc(given, func(literal string) bool { return strings.HasSuffix(literal, "="+text) })
-		return isPartOfGiven || (g.ByProgram || given != nil) && text != g.Name && w.log.Secrets.Reveals(text)
+		// A builtin's config may have been given a secret as the literal KEY=VALUE.
+		isBuiltinsConfig := g.Field == "" && !g.ByProgram
+		endsInText := func(literal string) bool { return strings.HasSuffix(literal, "="+text) }
+		if isBuiltinsConfig && slices.ContainsFunc(given, endsInText) {
+			return true
+		}
+		mayKnowSecrets := g.ByProgram || given != nil
+		return mayKnowSecrets && text != g.Name && w.log.Secrets.Reveals(text)
 	}
 }

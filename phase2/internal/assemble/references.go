@@ -32,7 +32,11 @@ type references struct {
 }
 
 func (w *walk) fixReferences(set *resset.Set) error {
-	refs := references{map[resid.Gvk][]reference{}, map[string][]*resset.Item{}, map[scope]map[string]bool{}}
+	refs := references{
+		byKind:             map[resid.Gvk][]reference{},
+		byFormerName:       map[string][]*resset.Item{},
+		originalNamespaces: map[scope]map[string]bool{},
+	}
 	for _, item := range set.Items() {
 		ids := item.IDs()
 		for _, id := range ids[:len(ids)-1] {
@@ -82,7 +86,7 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 		var found mentions
 		found.search(item.YNode(), ref.steps)
 		offered := refs.candidates(found, ref.target, visible)
-		if len(offered.items) == 0 && !found.odd {
+		if len(offered.items) == 0 && !found.needsFilter {
 			continue
 		}
 		filter := nameref.Filter{Referrer: item.Resource, NameFieldToUpdate: ref.field, ReferralTarget: ref.target, ReferralCandidates: offered}
@@ -90,7 +94,7 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 			return resset.WithItems(diag.Errorf(item.Pos, "cannot fix the reference in %s of %s: %s", ref.field.Path, item.ID(), w.log.Scrub(err)), offered.items).
 				WithHint("%s", howToRefer(found, offered.items))
 		}
-		set.Changed(item, referenceStep(item, ref.target.Kind, offered.items), nil)
+		w.record(set, item, referenceStep(item, ref.target.Kind, offered.items), nothingCopied)
 	}
 	return nil
 }
@@ -147,9 +151,11 @@ func visibleScopes(referrer *resset.Item) ([]scope, error) {
 	}
 	visible := []scope{{namespace: resid.TotallyNotANamespace}, {namespace: id.EffectiveNamespace()}}
 	subjects := referrer.Field("subjects")
-	if id.Kind != "RoleBinding" || subjects == nil || subjects.Value.YNode().Kind != yaml.SequenceNode {
+	hasSubjects := subjects != nil && subjects.Value.YNode().Kind == yaml.SequenceNode
+	if id.Kind != "RoleBinding" || !hasSubjects {
 		return visible, nil
 	}
+	// A RoleBinding also sees the namespaces of its ServiceAccounts.
 	for _, node := range subjects.Value.Content() {
 		subject := yaml.NewRNode(node)
 		namespace := subject.Field("namespace")

@@ -6,7 +6,6 @@ import (
 	"kgen/internal/diag"
 	"kgen/internal/kust"
 	"kgen/internal/layer"
-	"kgen/internal/merge"
 	"kgen/internal/resolved"
 	"kgen/internal/selector"
 	"kgen/internal/trace"
@@ -17,6 +16,8 @@ import (
 
 // replacements is replacements that kustomize runs as one transformer.
 type replacements []resolved.Replacement
+
+func (replacements) collisionCheck() join.Tolerance { return noCollisionCheck }
 
 func (all replacements) transform(w *walk, s *step, set *resset.Set) error {
 	for i := range all {
@@ -33,33 +34,37 @@ type copying struct {
 	source *resset.Item // nil for a sourceValue
 	// sourceID is the one that the source has in the replacement's own layer.
 	sourceID layer.ID
-	into     []written
-	// read is the source's field at the time, copied is what the targets get, and final is the field
-	// when the walk has ended. Each is nil if there is none.
-	read, copied, final *reading
+	into     []selection
+	// Each of these three is nil if there is no such value.
+	read   *reading // the source's field when the walk came to the replacement
+	copied *reading // what the targets got: read, or for a late copy the last walk's final
+	final  *reading // the source's field when the walk had ended
 	// isRefused is set if the log says why a late copy cannot be made.
 	isRefused bool
 	// survivors are those of into that the build ends with.
-	survivors []written
+	survivors []selection
 }
 
-// written is a resource that a target has selected.
-type written struct {
+// selection is a resource that a target has selected.
+type selection struct {
 	item   *resset.Item
 	target *kust.Target
 }
 
-// tracksSides is false for a copy that the sides of a diamond cannot disagree on. They give a name
+// mayDifferBetweenSides is false for a copy that the sides of a diamond cannot disagree on. They give a name
 // and a namespace alike, and a late copy reads the joined source.
-func (c *copying) tracksSides() bool {
-	return c.Source != nil && c.Timing != layer.Late && c.Source.FieldPath != "metadata.name" && c.Source.FieldPath != "metadata.namespace"
+func (c *copying) mayDifferBetweenSides() bool {
+	if c.Source == nil || c.Timing == layer.Late {
+		return false
+	}
+	return c.Source.FieldPath != "metadata.name" && c.Source.FieldPath != "metadata.namespace"
 }
 
 // replace has kustomize's filter copy a value into each resource that a target selects.
 func (w *walk) replace(c *copying, set *resset.Set) (err error) {
 	defer diag.Recover(c.Pos, &err)
 	from, err := w.readSource(c, set)
-	if err != nil || c.Source != nil && c.source == nil {
+	if lacksSource := c.Source != nil && c.source == nil; lacksSource || err != nil {
 		return err
 	}
 	var copier kust.Copier
@@ -75,7 +80,7 @@ func (w *walk) replace(c *copying, set *resset.Set) (err error) {
 			return diag.Errorf(c.Pos, "invalid target: %v", err).WithHint("correct the selector")
 		}
 		for _, item := range items {
-			c.into = append(c.into, written{item, target})
+			c.into = append(c.into, selection{item, target})
 			if from == nil {
 				continue
 			}
@@ -84,7 +89,9 @@ func (w *walk) replace(c *copying, set *resset.Set) (err error) {
 			}
 		}
 	}
-	if c.tracksSides() && c.Timing == layer.Early && from != nil && (len(c.into) > 0 || c.Feed != nil) {
+	hasCopied := from != nil && (len(c.into) > 0 || c.Feed != nil)
+	mayGoStale := c.Timing == layer.Early && c.mayDifferBetweenSides()
+	if hasCopied && mayGoStale {
 		read := func(source *resset.Item) string { return layer.TextOf(c.SourceField(source.Resource)) }
 		w.joiner.NoteSource(c.source, join.Copy{Pos: c.Pos, Field: c.Source.FieldPath, Read: read})
 	}
@@ -110,14 +117,18 @@ func (w *walk) copierOf(c *copying, from *reading) (kust.Copier, error) {
 		problem := diag.Errorf(c.Pos, "the replacement fails: %s", w.log.Scrub(err)).WithHint("correct the source's options")
 		return copier, resset.WithItems(problem, []*resset.Item{c.source})
 	}
-	if options != nil && options.Delimiter != "" && w.log.Secrets.Reveals(from.field.YNode().Value) {
+	if copiesPart := options != nil && options.Delimiter != ""; copiesPart && w.log.Secrets.Reveals(from.field.YNode().Value) {
 		w.log.Secrets.Add(copier.Text()) // a message could else show this part
 	}
 	return copier, nil
 }
 
 func (w *walk) copyInto(c *copying, set *resset.Set, item *resset.Item, target *kust.Target, copier kust.Copier) error {
-	changed := w.watchChanges([]*resset.Item{item})
+	sources := nothingCopied
+	if c.mayDifferBetweenSides() {
+		sources = copiedFrom{c.source}
+	}
+	from := w.ifItChanges(item, sources)
 	lateName, err := c.write(item, target, copier)
 	if err != nil && aimsIntoPlaceholder(target, item) {
 		w.log.WarnOfLeftOut(diag.Errorf(c.Pos, "a keyless build leaves out this replacement, which writes into an encrypted file"))
@@ -127,34 +138,11 @@ func (w *walk) copyInto(c *copying, set *resset.Set, item *resset.Item, target *
 		return diag.Errorf(c.Pos, "the replacement fails on %s: %s", item.ID(), w.log.Scrub(err)).
 			WithNote("%s: defines it", item.Pos).WithHint("%s", target.Hint(err))
 	}
-	if c.tracksSides() {
-		w.joiner.NoteCopy([]*resset.Item{c.source}, changed(), c.Pos)
-	}
 	if isPlaceholder(c.copied.field) {
 		keepPlaceholdersText(item.YNode())
 	}
-	set.Changed(item, c.step, nil)
+	w.record(set, item, c.step, from())
 	item.LateName = cmp.Or(lateName, item.LateName)
 	w.log.CopiedSecret = w.log.CopiedSecret || c.copied.isSecret
 	return nil
-}
-
-// watchChanges returns a function that tells which of some resources have changed since. That takes
-// a copy of each, so it tells nothing in a build in which it does not matter.
-func (w *walk) watchChanges(items []*resset.Item) func() []*resset.Item {
-	if !w.joiner.WatchesCopies() {
-		return func() []*resset.Item { return nil }
-	}
-	before := make([]merge.Object, len(items))
-	for i, item := range items {
-		before[i], _ = merge.Content(item.Resource) // printing reports a broken one
-	}
-	return func() (changed []*resset.Item) {
-		for i, item := range items {
-			if now, _ := merge.Content(item.Resource); !merge.Same(before[i], now) {
-				changed = append(changed, item)
-			}
-		}
-		return changed
-	}
 }

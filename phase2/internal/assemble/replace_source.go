@@ -30,7 +30,8 @@ func (w *walk) findSource(step *trace.Step, set *resset.Set, r resolved.Replacem
 			WithHint("add the present name or the namespace of one of them")
 	}
 	pos := r.Pos
-	if step.Config == nil && w.log.LeftOut.MayLackResourcesIn(step.Visit) { // so that a source of many has one warning
+	// A source that is left out often has many replacements. With one position, they give one warning.
+	if step.Config == nil && w.log.LeftOut.MayLackResourcesIn(step.Visit) {
 		pos = step.Visit.Layer.File.Pos("replacements")
 	}
 	w.log.Missed(step.Visit, diag.Errorf(pos, "nothing selected by the replacement's source, %s", r.SourceName()).
@@ -86,8 +87,8 @@ func (c *copying) readFrom(source *resset.Item) *reading {
 	return &reading{field, layer.TextOf(field), traced, isPayload || value.HoldsSecret(traced)}
 }
 
-// kept returns a reading that later steps do not change.
-func (r *reading) kept() *reading {
+// snapshot returns a reading that later steps do not change.
+func (r *reading) snapshot() *reading {
 	if r == nil {
 		return nil
 	}
@@ -114,13 +115,13 @@ func (w *walk) readSource(c *copying, set *resset.Set) (from *reading, err error
 	c.sourceID = c.source.ID()
 	w.copies = append(w.copies, c)
 	from = c.readFrom(c.source)
-	c.read = from.kept()
+	c.read = from.snapshot()
 	c.copied = c.read
 	if c.Timing == layer.Late {
-		c.copied = cmp.Or(w.finals[c.Replacement], c.read)
+		c.copied = cmp.Or(w.finalValues[c.Replacement], c.read)
 		return c.copied, nil
 	}
-	if err := w.checkFeed(c, c.read); err != nil {
+	if err := w.checkSourceIsAsPlanned(c, c.read); err != nil {
 		return nil, err
 	}
 	if from == nil {
@@ -130,17 +131,20 @@ func (w *walk) readSource(c *copying, set *resset.Set) (from *reading, err error
 	return from, nil
 }
 
-// checkFeed fails if a plugin has changed a source since phase one gave its value to a config.
-func (w *walk) checkFeed(c *copying, now *reading) error {
-	if c.Feed == nil || w.recipe.findsSources || textOf(now) == c.Feed.Value || w.log.LeftOut.MayLackResources() || len(c.Feed.Into) == 0 {
+// checkSourceIsAsPlanned fails if a plugin has changed a source since phase one gave its value to a config.
+func (w *walk) checkSourceIsAsPlanned(c *copying, now *reading) error {
+	reachesConfig := c.Feed != nil && len(c.Feed.Into) > 0
+	isRealBuild := !w.recipe.isAskedForSources && !w.log.LeftOut.MayLackResources()
+	if !reachesConfig || !isRealBuild || textOf(now) == c.Feed.Value {
 		return nil
 	}
-	return diag.Errorf(c.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s", c.Source.FieldPath, c.source.ID()).
+	return diag.Errorf(c.Pos, "the replacement reaches a config, but a plugin or chart changes its source, %s of %s",
+		c.Source.FieldPath, c.source.ID()).
 		WithNote("it is for %s", c.Feed.Into[0].ID).
 		WithHint("configs are settled before any plugin runs; keep the value in a resource that no plugin changes")
 }
 
-// sourcesOfFeeds answers phase one's question.
+// sourcesOfFeeds tells phase one what each replacement that reaches a config would copy.
 func (w *walk) sourcesOfFeeds() map[*resolved.Feed]request.Source {
 	sources := map[*resolved.Feed]request.Source{}
 	for _, c := range w.copies {
@@ -152,10 +156,13 @@ func (w *walk) sourcesOfFeeds() map[*resolved.Feed]request.Source {
 			from = c.final
 		}
 		if from != nil {
-			source.Field, source.IsSecret = from.field, value.HoldsSecret(from.traced)
-			source.NeedsPlugin = holdsPlaceholder(from.field.YNode()) || c.readsHash() && holdsPlaceholder(c.source.Survivor().YNode())
+			source.Field = from.field
+			source.IsSecret = value.HoldsSecret(from.traced)
+			isHashOfPlaceholder := c.readsHash() && holdsPlaceholder(c.source.Survivor().YNode())
+			source.NeedsPlugin = holdsPlaceholder(from.field.YNode()) || isHashOfPlaceholder
 		}
-		if stale := w.staleness(c); stale != nil && stale.isInConfig && slices.ContainsFunc(stale.changes, isOverride) {
+		stale := w.staleness(c)
+		if isStaleInConfig := stale != nil && stale.isInConfig; isStaleInConfig && slices.ContainsFunc(stale.changes, isOverride) {
 			source.Stale = stale.problem.Because(resolved.ErrMayBeMeant)
 		}
 		sources[c.Feed] = source

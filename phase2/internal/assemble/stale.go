@@ -33,7 +33,9 @@ func (w *walk) noteStaleCopies() {
 
 // staleness returns nil for a copy that is sound, and in a build with no trace.
 func (w *walk) staleness(c *copying) *staleness {
-	if c.Timing != layer.Early || c.read == nil || c.final == nil || c.read.text == c.final.text || w.joiner.StaleCopies[c.Pos] {
+	hasChanged := c.read != nil && c.final != nil && c.read.text != c.final.text
+	isReported := w.joiner.StaleCopies[c.Pos]
+	if c.Timing != layer.Early || !hasChanged || isReported {
 		return nil
 	}
 	target, isInConfig := c.staleTarget()
@@ -84,7 +86,8 @@ func (c *copying) isStaleIn(document *yaml.RNode, target *kust.Target) bool {
 		if !field.IsPart {
 			return text == old
 		}
-		return strings.Contains(text, old) && (!strings.Contains(text, now) || strings.Contains(old, now))
+		hasNewValue := strings.Contains(text, now) && !strings.Contains(old, now)
+		return strings.Contains(text, old) && !hasNewValue
 	})
 }
 

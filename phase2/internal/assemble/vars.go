@@ -61,58 +61,80 @@ func (w *walk) bindVars(v *resolved.Visit, set *resset.Set) {
 				WithHint("give its objref the namespace of one of them"))
 		case len(matches) == 0:
 		case w.recipe.shared.Repeats(v):
-			w.varTargets[matches[0]] = declared.pos
+			w.targetsOfRepeatedVars[matches[0]] = declared.pos
 		default:
 			matches[0].AppendRefVarName(declared.Var)
 		}
 	}
 }
 
-// expandVars puts each var's value in the place of its $(NAME).
-func (w *walk) expandVars(set *resset.Set) (err error) {
+// varValues are what the vars stand for, by their names.
+type varValues struct {
+	bare    map[string]any
+	traced  value.Map
+	holders map[string]*resset.Item
+}
+
+// holdersOfVars finds the resources that bindVars has marked.
+func (w *walk) holdersOfVars(set *resset.Set) (map[string]*resset.Item, error) {
 	holders := map[string]*resset.Item{}
 	for _, item := range slices.Backward(set.Items()) {
 		for _, name := range item.GetRefVarNames() {
 			holders[name] = item
 		}
-		if pos, repeated := w.varTargets[item]; repeated && len(item.GetRefVarNames()) == 0 { // it did not merge with its twin
-			return diag.Errorf(pos, "this var is declared twice, and would refer to %s on one path only", item.ID()).
+		pos, isRepeated := w.targetsOfRepeatedVars[item]
+		if isRepeated && len(item.GetRefVarNames()) == 0 { // it did not merge with the other side's copy
+			return nil, diag.Errorf(pos, "this var is declared twice, and would refer to %s on one path only", item.ID()).
 				WithHint("use replacements, which work on each path by themselves")
 		}
 	}
-	values, traced := map[string]any{}, value.Map{}
+	return holders, nil
+}
+
+func (w *walk) readVars(holders map[string]*resset.Item) varValues {
+	values := varValues{bare: map[string]any{}, traced: value.Map{}, holders: holders}
 	for _, name := range slices.Sorted(maps.Keys(w.recipe.vars)) {
 		declared, holder := w.recipe.vars[name], holders[name]
 		if holder == nil {
-			w.log.Missed(declared.visit, diag.Errorf(declared.pos, "var %q cannot be mapped to a field in the set of known resources", name).
-				WithHint("correct its objref; the resource must be in or below this layer"))
+			problem := diag.Errorf(declared.pos, "var %q cannot be mapped to a field in the set of known resources", name)
+			w.log.Missed(declared.visit, problem.WithHint("correct its objref; the resource must be in or below this layer"))
 			continue
 		}
-		if values[name], err = holder.GetFieldValue(declared.FieldRef.FieldPath); err != nil {
-			delete(values, name)
-			w.log.Missed(declared.visit, diag.Errorf(declared.pos, "var %q refers to %s, which %s does not have", name, declared.FieldRef.FieldPath, holder.ID()).
-				WithHint("correct its fieldref"))
-			continue
+		path := declared.FieldRef.FieldPath
+		switch held, err := holder.GetFieldValue(path); {
+		case err != nil:
+			problem := diag.Errorf(declared.pos, "var %q refers to %s, which %s does not have", name, path, holder.ID())
+			w.log.Missed(declared.visit, problem.WithHint("correct its fieldref"))
+		case !isPrimitive(held): // kustomize would leave it unexpanded too, and log its value
+			w.recipe.options.Print(fmt.Sprintf("%s: the var %q is not replaced: its fieldref is no string, number or boolean",
+				declared.pos, name))
+		default:
+			text := value.Scalar{Value: held}.Text()
+			values.bare[name] = held
+			values.traced[name] = value.Scalar{Value: text, Secret: holder.History.Secrets()[text]}
 		}
-		if !isPrimitive(values[name]) { // kustomize would leave it unexpanded too, and log its value
-			delete(values, name)
-			w.recipe.options.Print(fmt.Sprintf("%s: the var %q is not replaced: its fieldref is no string, number or boolean", declared.pos, name))
-			continue
-		}
-		text := value.Scalar{Value: values[name]}.Text()
-		traced[name] = value.Scalar{Value: text, Secret: holder.History.Secrets()[text]}
 	}
-	if len(values) == 0 {
+	return values
+}
+
+// expandVars puts each var's value in the place of its $(NAME).
+func (w *walk) expandVars(set *resset.Set) error {
+	holders, err := w.holdersOfVars(set)
+	if err != nil {
+		return err
+	}
+	values := w.readVars(holders)
+	if len(values.bare) == 0 {
 		return nil
 	}
 
 	counts := map[string]int{}
 	for _, item := range set.Items() {
-		if err := w.expandIn(set, item, refvar.MakePrimitiveReplacer(counts, values), traced, holders); err != nil {
+		if err := w.expandIn(set, item, refvar.MakePrimitiveReplacer(counts, values.bare), values); err != nil {
 			return err
 		}
 	}
-	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return counts[name] > 0 })
+	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(values.bare)), func(name string) bool { return counts[name] > 0 })
 	if len(unused) > 0 && !w.recipe.options.Keyless {
 		w.recipe.options.Print("well-defined vars that were never replaced: " + strings.Join(unused, ","))
 	}
@@ -127,20 +149,22 @@ func isPrimitive(held any) bool {
 	return false
 }
 
-func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.MappingFunc, traced value.Map, holders map[string]*resset.Item) (err error) {
+func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.MappingFunc, values varValues) (err error) {
 	defer diag.Recover(item.Pos, &err)
 	for _, field := range fieldsFor(item.Current().Gvk, w.recipe.specs.VarReference) {
 		var found mentions
-		if found.search(item.YNode(), utils.PathSplitter(field.Path, "/")); !found.reached && !found.odd {
+		if found.search(item.YNode(), utils.PathSplitter(field.Path, "/")); !found.hasField && !found.needsFilter {
 			continue
 		}
 		step := &trace.Step{Action: "vars", Pos: item.Pos, Reads: trace.OwnText}
+		from := nothingCopied
 		noting := func(name string) any {
-			if holder := holders[name]; holder != nil {
-				step.Detail, step.Pos = name, w.recipe.vars[name].pos
-				step.Reads = step.Reads.And(trace.Values(traced[name]))
+			if holder := values.holders[name]; holder != nil {
+				step.Detail = name
+				step.Pos = w.recipe.vars[name].pos
+				step.Reads = step.Reads.And(trace.Values(values.traced[name]))
 				if w.recipe.vars[name].FieldRef.FieldPath != types.DefaultReplacementFieldPath {
-					w.joiner.NoteCopy([]*resset.Item{holder}, []*resset.Item{item}, step.Pos)
+					from = append(from, holder)
 				}
 			}
 			return lookUp(name)
@@ -148,7 +172,7 @@ func (w *walk) expandIn(set *resset.Set, item *resset.Item, lookUp refvar.Mappin
 		if _, err := (refvar.Filter{MappingFunc: noting, FieldSpec: field}).Filter([]*yaml.RNode{&item.RNode}); err != nil {
 			return w.failedOn(step, item, err)
 		}
-		set.Changed(item, step, nil)
+		w.record(set, item, step, from)
 	}
 	return nil
 }

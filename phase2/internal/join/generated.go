@@ -42,80 +42,112 @@ func (j *Joiner) Absorb(v *resolved.Visit, set *resset.Set, all []Generated) (wa
 	return waiting
 }
 
-// GiveUp reports the resources that never found the one that they are for.
-func (j *Joiner) GiveUp(v *resolved.Visit, set *resset.Set, waiting []Generated) {
+// ReportUnmerged is for the generated resources that have never found the one that they are for.
+func (j *Joiner) ReportUnmerged(v *resolved.Visit, set *resset.Set, waiting []Generated) {
 	for _, g := range waiting {
 		id := g.Item.ID()
 		j.log.LeftOut.Merges = append(j.log.LeftOut.Merges, g.Item.History)
-		problem := resset.WithItems(g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id), set.NearMatches(id)).
+		problem := g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id).
 			WithHint("correct its name or namespace, or remove its behavior to create it")
+		problem = resset.WithItems(problem, set.NearMatches(id))
 		j.log.Missed(v, diag.At(g.By.Pos, g.By.Visit.Locate(problem)))
 	}
 }
 
-func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (done bool) {
+// absorb returns false if the resource has to wait for the one that it is for.
+func (j *Joiner) absorb(v *resolved.Visit, set *resset.Set, g Generated) (isDone bool) {
 	by, item := g.By, g.Item
-	id, behavior := item.ID(), item.Behavior()
-	if id.Key() == by.Key() && len(by.Overrides) > 0 {
-		j.log.Warn(by.Errorf("generates a resource with its config's identity, and a patch with no target reaches only the config").
+	isOverridden := len(by.Overrides) > 0
+	if isOverridden && item.ID().Key() == by.Key() {
+		j.log.Warn(by.Errorf("generates a resource with its config's identity, " +
+			"and a patch with no target reaches only the config").
 			WithHint("give the config another name"))
 	}
-	matches := set.EverWithID(item.Current())
-	if g.changesAnother() {
-		matches = meantBy(set, item.Current())
+	if !g.changesAnother() {
+		j.log.Problem(by.Visit, j.create(v, set, g))
+		return true
 	}
-	if g.changesAnother() && len(matches) == 0 && item.Current().Name != item.Original().Name { // it waited, and got its layer's prefix
-		written := item.Current()
-		written.Name = item.Original().Name
-		matches = meantBy(set, written)
-	}
-	switch {
-	case by.Chart != nil && !g.changesAnother() && len(set.WithID(item.Current())) > 0:
-		j.log.Problem(by.Visit, j.collide(v, set, g))
-	case !g.changesAnother() && len(matches) > 0:
-		hint := "rename one, or annotate the generated one `" + kust.Behavior + ": merge` or `replace`"
-		if by.Builtin() && by.Chart == nil {
-			hint = "rename one, or give the generator `behavior: merge` or `replace`"
-		}
-		j.log.Problem(by.Visit, resset.WithItems(by.Errorf("generates %s, which is already there", id), matches).WithHint("%s", hint))
+
+	switch matches := g.findTargets(set); {
 	case len(matches) > 1:
-		j.log.Problem(by.Visit, chooseOne(by.Errorf("cannot %s %s: %d resources fit", behavior, id, len(matches)), matches))
+		problem := by.Errorf("cannot %s %s: %d resources fit", item.Behavior(), item.ID(), len(matches))
+		j.log.Problem(by.Visit, withHintToChoose(problem, matches))
 	case len(matches) == 1:
 		if g.hasWaited || !matches[0].Had(item.Current().Equals) {
 			j.log.Depart(by.Pos, "this finds the resource that it is for where kustomize does not look")
 		}
-		j.log.Problem(by.Visit, j.change(v, set, matches[0], g))
-	case !g.changesAnother() || behavior == types.BehaviorReplace && len(by.Overrides) > 0:
-		if g.changesAnother() && !j.log.LeftOut.MayLackResourcesIn(v) {
+		j.log.Problem(by.Visit, j.mergeOrReplace(v, set, matches[0], g))
+	case item.Behavior() == types.BehaviorReplace && isOverridden:
+		// What it was to replace may be the output of the config that was overridden, which never ran.
+		if !j.log.LeftOut.MayLackResourcesIn(v) {
 			j.log.Depart(by.Pos, "this generates a replacement for a resource that is not there")
 		}
-		if by.Chart == nil && !by.Builtin() && merge.TakeFilePatterns(item.Resource) != nil {
-			j.log.DepartSilently(by.Pos, "this generates a resource with the annotation "+merge.FilesAnnotation)
-		}
-		set.Add(item)
-		set.Changed(item, &trace.Step{Pos: by.Pos, Reads: trace.OwnText}, nil)
-		j.noteOutput(item, by.Config)
+		j.add(set, g)
 	default:
 		return false
 	}
 	return true
 }
 
-// collide is for a chart's resource whose id is there already. A chart cannot say what it wants then.
-func (j *Joiner) collide(v *resolved.Visit, set *resset.Set, g Generated) error {
-	id, held := g.Item.ID(), set.WithID(g.Item.Current())[:1]
-	outcome := outcomeOfRename(v, g.Item)
-	if outcome == kfile.Fail {
-		return resset.WithItems(g.By.Errorf("generates %s, which is already there", id), held).
-			WithHint("rename one, or let them merge with `onCollision: {kinds: {%s: merge}}` in %s", id.Kind, v.Layer.File.Pos().File)
+// findTargets returns the resources that a generated one may be meant to merge into or replace.
+func (g Generated) findTargets(set *resset.Set) []*resset.Item {
+	id := g.Item.Current()
+	matches := findByAnyID(set, id)
+	if written := g.Item.Original().Name; len(matches) == 0 && id.Name != written {
+		id.Name = written // it has waited, and got its layer's prefix meanwhile
+		return findByAnyID(set, id)
 	}
-	j.noteOutput(g.Item, g.By.Config)
-	return j.unite(v, set, held[0], g.Item, outcome)
+	return matches
 }
 
-// change merges a generated resource into old, or puts it in its place.
-func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g Generated) (err error) {
-	by, item, behavior := g.By, g.Item, g.Item.Behavior()
+// create adds a generated resource that must be new. Only a chart's may be joined with another
+// instead, if onCollision allows that, since a chart cannot give its output a behavior.
+func (j *Joiner) create(v *resolved.Visit, set *resset.Set, g Generated) error {
+	by, id := g.By, g.Item.Current()
+	if held := set.WithID(id); by.Chart != nil && len(held) > 0 {
+		return j.joinChartResource(v, set, held[0], g)
+	}
+	matches := set.EverWithID(id)
+	if len(matches) == 0 {
+		j.add(set, g)
+		return nil
+	}
+	hint := "rename one, or annotate the generated one `" + kust.Behavior + ": merge` or `replace`"
+	if by.Builtin() && by.Chart == nil {
+		hint = "rename one, or give the generator `behavior: merge` or `replace`"
+	}
+	return g.alreadyThere(matches...).WithHint("%s", hint)
+}
+
+func (g Generated) alreadyThere(others ...*resset.Item) *diag.Error {
+	return resset.WithItems(g.By.Errorf("generates %s, which is already there", g.Item.ID()), others)
+}
+
+func (j *Joiner) add(set *resset.Set, g Generated) {
+	by, item := g.By, g.Item
+	isFromPlugin := by.Chart == nil && !by.Builtin()
+	if isFromPlugin && merge.TakeFilePatterns(item.Resource) != nil {
+		j.log.DepartSilently(by.Pos, "this generates a resource with the annotation "+merge.FilesAnnotation)
+	}
+	set.Add(item)
+	set.Changed(item, &trace.Step{Pos: by.Pos, Reads: trace.OwnText}, nil)
+	j.noteOutput(item, by.Config)
+}
+
+func (j *Joiner) joinChartResource(v *resolved.Visit, set *resset.Set, held *resset.Item, g Generated) error {
+	outcome := outcomeOfCollision(v, g.Item)
+	if outcome == kfile.Fail {
+		return g.alreadyThere(held).WithHint("rename one, or let them merge with `onCollision: {kinds: {%s: merge}}` in %s",
+			g.Item.ID().Kind, v.Layer.File.Pos().File)
+	}
+	j.noteOutput(g.Item, g.By.Config)
+	return j.joinPair(v, set, held, g.Item, outcome)
+}
+
+// mergeOrReplace merges a generated resource into old, or puts it in its place.
+func (j *Joiner) mergeOrReplace(v *resolved.Visit, set *resset.Set, old *resset.Item, g Generated) (err error) {
+	by, item := g.By, g.Item
+	behavior := item.Behavior()
 	defer diag.Recover(by.Pos, &err)
 	patterns := slices.Concat(by.MergeFiles, merge.TakeFilePatterns(item.Resource))
 	if len(patterns) > 0 {
@@ -139,13 +171,17 @@ func (j *Joiner) change(v *resolved.Visit, set *resset.Set, old *resset.Item, g 
 		return by.Errorf("cannot %s %s: %s", behavior, item.ID(), j.log.Scrub(err)).
 			WithHint("give each field the type that it has in the existing resource")
 	}
-	step := &trace.Step{Action: behavior.String(), Detail: fmt.Sprint("by ", by.ID), Pos: by.Pos, Visit: by.Visit, Config: by.Config, Reads: trace.OwnText}
+	step := &trace.Step{
+		Action: behavior.String(), Detail: fmt.Sprint("by ", by.ID),
+		Pos: by.Pos, Visit: by.Visit, Config: by.Config, Reads: trace.OwnText,
+	}
 	set.Changed(old, step, item)
 	j.noteOutput(old, by.Config)
 	return nil
 }
 
-// mergeOutput is kgen's own merge, for what a plugin has generated.
+// mergeOutput is kgen's own merge, for what a plugin has generated. A traced build also notes
+// whether kustomize's merge would have given something else.
 func (j *Joiner) mergeOutput(v *resolved.Visit, set *resset.Set, old *resset.Item, g Generated) error {
 	isTraced := old.History != nil
 	var byKustomize merge.Object
@@ -153,13 +189,13 @@ func (j *Joiner) mergeOutput(v *resolved.Visit, set *resset.Set, old *resset.Ite
 		byKustomize = mergedByKustomize(old, g.Item)
 	}
 	err := j.MergeInto(v, set, old, g.Item.Resource, g.By.Pos)
-	if err == nil && !g.Item.NeedHashSuffix() && !old.IsNilOrEmpty() {
+	if isKept := err == nil && !old.IsNilOrEmpty(); isKept && !g.Item.NeedHashSuffix() {
 		err = merge.DropHash(old.Resource)
 	}
 	if err != nil || !isTraced {
 		return err
 	}
-	if byKgen, _ := merge.Content(old.Resource); !reflect.DeepEqual(byKgen, byKustomize) {
+	if !reflect.DeepEqual(contentOf(old.Resource), byKustomize) {
 		j.log.DepartSilently(g.By.Pos, "kustomize would merge what this generates into its "+g.Item.Current().Kind+" differently")
 	}
 	return nil
@@ -171,7 +207,7 @@ func mergedByKustomize(old, item *resset.Item) (content merge.Object) {
 	defer diag.Recover(item.Pos, &err)
 	merged := resset.NewItem(old.DeepCopy(), old.Pos)
 	if absorbAsKustomize(merged, resset.NewItem(item.DeepCopy(), item.Pos)) == nil {
-		content, _ = merge.Content(merged.Resource)
+		content = contentOf(merged.Resource)
 	}
 	return content
 }

@@ -1,33 +1,49 @@
-// Package join decides what happens when two resources meet: a generator's output and the resource
-// that it is for, two sources with one id, or the two sides of a diamond. The walk of package
-// assemble calls it; package merge does the merging.
+// Package join decides what happens when two resources meet. Package assemble calls it during its
+// walk, and package merge does the merging. Resources meet in four ways:
+//
+//   - two entries of resources or sources bring one id: sources.go;
+//   - a rename gives two resources one id: renames.go;
+//   - a generator's output is for a resource that is there: generated.go;
+//   - two overlays of one base come together again, which is called a diamond.
+//
+// In a diamond the base is a shared layer, each overlay is a side, and a resource as the shared
+// layer has built it is an ancestor:
+//
+//	     top          joins the sides
+//	    /   \
+//	canary  scaled    the sides
+//	    \   /
+//	    base          the shared layer, which is built once for each side
+//
+// ancestors.go remembers where each resource comes from, and diamond.go merges the sides by that.
+// deletions.go carries over what one side has deleted. runs.go sees to it that the sides do not mix
+// two runs of one generator, and stale.go warns of a copied value that the other side changes.
 package join
 
 import (
-	"errors"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kgen/internal/diag"
+	"kgen/internal/kfile"
 	"kgen/internal/merge"
 	"kgen/internal/resolved"
-	"kgen/internal/schema"
+	"kgen/internal/trace"
 	"kgen/phase2/internal/generate"
 	"kgen/phase2/internal/report"
 	"kgen/phase2/internal/resset"
 )
 
-// Joiner joins the resources of one build. What goes wrong goes to its log.
+// Joiner joins the resources of one walk. What goes wrong goes to its log.
 type Joiner struct {
 	// StaleCopies has the places of the copies that it has warned of.
 	StaleCopies map[diag.Pos]bool
 
-	log       *report.Log
-	ownSchema bool // the build has an openapi
+	log          *report.Log
+	hasOwnSchema bool // the build has an openapi
 
 	shared     SharedLayers
 	lineages   map[*resset.Item]*lineage
@@ -36,98 +52,113 @@ type Joiner struct {
 }
 
 // New returns a Joiner for the build of root.
-func New(root *resolved.Visit, shared SharedLayers, generated *generate.Batch, ownSchema bool, log *report.Log) *Joiner {
+func New(root *resolved.Visit, shared SharedLayers, generated *generate.Batch, hasOwnSchema bool, log *report.Log) *Joiner {
 	return &Joiner{
-		StaleCopies: map[diag.Pos]bool{}, log: log, ownSchema: ownSchema,
-		shared: shared, lineages: map[*resset.Item]*lineage{}, ancestorOf: map[*merge.Version]*ancestor{},
-		runs: newRuns(root, shared, generated),
+		StaleCopies:  map[diag.Pos]bool{},
+		log:          log,
+		hasOwnSchema: hasOwnSchema,
+		shared:       shared,
+		lineages:     map[*resset.Item]*lineage{},
+		ancestorOf:   map[*merge.Version]*ancestor{},
+		runs:         newRuns(root, shared, generated),
 	}
 }
 
-// HasMergeKeys reports whether mergeKeys names a resource's kind, so that patches use kgen's merge.
-func (j *Joiner) HasMergeKeys(v *resolved.Visit, item *resset.Item) bool {
-	id := item.Current()
-	return slices.ContainsFunc(v.MergeKeys(), func(rule schema.Rule) bool {
-		return rule.Kind == id.Kind && (rule.Group == "" || rule.Group == id.Group)
-	})
-}
+// joinPair merges next into held, or puts it in held's place. held is the one that stays in the set.
+func (j *Joiner) joinPair(v *resolved.Visit, set *resset.Set, held, next *resset.Item, outcome kfile.Behavior) (err error) {
+	pos := whereAdded(next)
+	defer diag.Recover(pos, &err)
+	j.log.Depart(pos, "this joins two resources that have one id")
+	filePatterns := merge.TakeFilePatterns(next.Resource)
+	ours, theirs := j.commonAncestor(held, next)
+	j.runs.compareThoseThatMeet(j.lineages[held], j.lineages[next], ours, theirs, pos)
 
-func (j *Joiner) listKeys(v *resolved.Visit, set *resset.Set, item *resset.Item) schema.Sources {
-	return schema.Sources{Rules: v.MergeKeys(), OpenAPI: j.ownSchema, CRD: definitionOf(set, item.Current())}
-}
-
-// definitionOf returns the CustomResourceDefinition of a kind, if the set has it.
-func definitionOf(set *resset.Set, id resid.ResId) *yaml.Node {
-	if !strings.Contains(id.Group, ".") || schema.IsKubernetesKind(id.ApiVersion(), id.Kind) {
-		return nil
-	}
-	for _, item := range set.Items() {
-		if item.Current().Kind != "CustomResourceDefinition" {
-			continue
+	switch isDiamond := ours != nil; {
+	case outcome == kfile.Replace:
+		err = merge.Replace(held.Resource, next.Resource)
+		j.lineages[held] = j.lineages[next]
+	case isDiamond:
+		copies := j.copiedByOneSide(held, next)
+		err = j.mergeSides(v, set, held, next, ours, theirs)
+		j.warnOfStaleCopies(held, copies, pos)
+	default:
+		if err := merge.Files(held.Resource, next.Resource, filePatterns); err != nil {
+			return fileProblem(err, next.Pos, held, nil)
 		}
-		group, _ := item.GetString("spec.group")
-		if kind, _ := item.GetString("spec.names.kind"); group == id.Group && kind == id.Kind {
-			return item.YNode()
-		}
+		err = j.mergeUnrelated(v, set, held, next)
 	}
+	if err != nil {
+		return diag.Errorf(pos, "cannot join two versions of %s: %s", next.ID(), j.log.Scrub(err)).
+			WithNote("%s: defines the later one", next.Pos).
+			WithHint("give each field the same type in both")
+	}
+
+	if !held.IsNilOrEmpty() {
+		inheritNames(held, next)
+	}
+	step := &trace.Step{Action: string(outcome), Detail: "of " + sideName(next), Pos: pos, Visit: v, Reads: trace.OwnText}
+	set.Changed(held, step, next)
 	return nil
 }
 
-// MergeInto merges a change, which is written at pos, into a resource of the set. It warns of
-// what that loses.
-func (j *Joiner) MergeInto(v *resolved.Visit, set *resset.Set, item *resset.Item, change *resource.Resource, pos diag.Pos) error {
-	losses, err := merge.Into(item.Resource, change, j.listKeys(v, set, item))
-	for _, loss := range losses {
-		if loss.Keys != nil {
-			j.log.Warn(diag.Errorf(pos, "an item of %s of %s has no %s, so it is added beside the one with the same %s", loss.List, item.ID(), strings.Join(loss.Keys, " or "), loss.Key).
-				WithHint("to merge the two, add %s to that list's keys under mergeKeys", loss.Key))
-			continue
-		}
-		j.log.Warn(diag.Errorf(pos, "this replaces the list %s of %s, and drops %q from the item with the same %s", loss.List, item.ID(), loss.Field, loss.Key).
-			WithHint("%s; to replace the items, start the list with `- $patch: replace`", loss.Cure(item.Current().Kind, v.Layer.File.Pos().File)))
+// mergeUnrelated merges next over held, as a patch would. They have no ancestor in common.
+func (j *Joiner) mergeUnrelated(v *resolved.Visit, set *resset.Set, held, next *resset.Item) error {
+	parents := j.versionsBeforeMerge(held, next)
+	err := j.MergeInto(v, set, held, next.Resource, next.Pos)
+	if parents != nil && !held.IsNilOrEmpty() {
+		j.lineageOf(held).head = &merge.Version{Content: contentOf(held.Resource), Parents: parents}
 	}
+	j.forgetOverwrittenRuns(held, next)
+	j.inheritLineage(held, next)
 	return err
 }
 
-// meantBy finds resources by any id that they have had. An id with no namespace that finds none
-// tries all namespaces.
-func meantBy(set *resset.Set, id resid.ResId) []*resset.Item {
-	matches := set.EverWithID(id)
-	if len(matches) == 0 && id.Namespace == "" {
-		return set.EverNamed(id.Name, id.GvknEquals)
-	}
-	return matches
+// contentOf returns nil for a resource that is no JSON data. Printing reports that.
+func contentOf(r *resource.Resource) merge.Object {
+	content, _ := merge.Content(r)
+	return content
 }
 
-// chooseOne words the hint for an id that fits several resources.
-func chooseOne(problem *diag.Error, matches []*resset.Item) *diag.Error {
-	problem = resset.WithItems(problem, matches)
-	for _, match := range matches {
-		id := match.Current()
-		isUnique := !slices.ContainsFunc(matches, func(other *resset.Item) bool { return other != match && other.Had(id.Equals) })
-		if isUnique && id.Namespace != "" {
-			return problem.WithHint("give it the present name and namespace of one of them, such as `name: %s` and `namespace: %s`", id.Name, id.Namespace)
-		}
-		if isUnique && id.Name != match.Original().Name {
-			return problem.WithHint("give it the present name of one of them, such as %s", id.Name)
-		}
+// whereAdded returns the entry that has brought a resource into its layer, or else its own place.
+func whereAdded(item *resset.Item) diag.Pos {
+	if item.Entry == nil {
+		return item.Pos
 	}
-	return problem.WithHint("make the change in the layer that has only the one that is meant")
+	return item.Entry.Pos
 }
 
-// fileProblem words the failure to merge the files inside a resource. fileOfKey may be nil.
-func fileProblem(err error, pos diag.Pos, old *resset.Item, fileOfKey map[string]string) error {
-	broken, ok := errors.AsType[*merge.FileError](err)
-	if !ok {
-		return diag.Errorf(pos, "cannot merge the files of %s: %v", old.ID(), err).WithHint("list the keys of its files, or patterns of them")
+func sideName(item *resset.Item) string {
+	if item.Entry == nil {
+		return item.Pos.File
 	}
-	problem := diag.Errorf(pos, "in %s, %v", old.ID(), broken).WithHint("correct the file, or leave it out of the files to merge, so that it is replaced")
-	switch file := fileOfKey[broken.Key]; {
-	case !broken.Upper:
-		return problem.WithNote("%s: defines the earlier one", old.Pos)
-	case file != "":
-		problem.Pos, problem.Message = diag.Pos{File: file, Line: broken.Line}, "the file cannot be merged: "+broken.Reason
-		return problem.WithNote("%s: merges it into %s", pos, old.ID())
+	return item.Entry.Name()
+}
+
+// inheritNames lets references and vars that meant the absorbed resource find the one that stays.
+func inheritNames(kept, absorbed *resset.Item) {
+	for _, name := range absorbed.GetRefVarNames() {
+		kept.AppendRefVarName(types.Var{Name: name})
 	}
-	return problem
+	for _, id := range absorbed.PrevIds() {
+		isKnown := slices.ContainsFunc(append(kept.PrevIds(), kept.CurId()), id.Equals)
+		if !isKnown {
+			addFormerID(kept, id)
+		}
+	}
+}
+
+// addFormerID gives a resource the id for a moment, since kustomize can only store the one that it has.
+func addFormerID(item *resset.Item, former resid.ResId) {
+	setID := func(id resid.ResId) {
+		_ = item.SetName(id.Name) // it has metadata
+		_ = item.SetNamespace(id.Namespace)
+		item.SetKind(id.Kind)
+	}
+	if len(item.PrevIds()) == 0 {
+		item.StorePreviousId() // its own original id stays the first
+	}
+	present := item.CurId()
+	setID(former)
+	item.StorePreviousId()
+	setID(present)
 }

@@ -119,7 +119,7 @@ func TestGather(t *testing.T) {
 	}
 }
 
-func TestSettle(t *testing.T) {
+func TestResolveRenameCollisions(t *testing.T) {
 	for name, c := range map[string]struct{ kustomization, want string }{
 		"no rule":    {plain, "!ID conflict"},
 		"a rule":     {mergeByRule, "all/c:ab all/d:a"},
@@ -135,7 +135,7 @@ func TestSettle(t *testing.T) {
 				}
 				f.set.Changed(item, &trace.Step{Action: "namespace"}, nil)
 			}
-			f.Settle(f.root, f.set)
+			f.ResolveRenameCollisions(f.root, f.set, TolerateNone)
 			f.expect(t, c.want)
 			if found := f.set.EverWithID(configMaps("t/c:b")[0].Current()); f.log.Err() == nil && len(found) != 1 {
 				t.Errorf("the absorbed resource's first id finds %d", len(found))

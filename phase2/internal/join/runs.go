@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/resource"
@@ -12,32 +11,31 @@ import (
 	"kgen/internal/resolved"
 	"kgen/internal/value"
 	"kgen/phase2/internal/generate"
-	"kgen/phase2/internal/resset"
 )
 
 // runs holds a diamond to this rule: when the outputs of two copies of a generator end as one
 // resource, every value in the build that came from that generator comes from one run, with both
-// sides' overrides.
+// sides' overrides. Otherwise a Secret could have production's password, and a Deployment staging's.
 //
 // Phase one lets copies share a run where it expects their outputs to meet. Where they ran apart and
-// meet all the same, one run is outdone by the other, and must leave nothing behind.
+// meet all the same, one run supersedes the other, which must leave nothing behind.
+//
+// A run is named by its runner: the copy of the config that was really run.
 type runs struct {
-	copies  map[resolved.Declaration][]*resolved.Config // of the generators that two sides have
-	outputs map[*resolved.Config][]*resource.Resource   // by runner
+	// copies are those of each generator that two sides have.
+	copies  map[resolved.Declaration][]*resolved.Config
+	outputs map[*resolved.Config][]*resource.Resource // by runner
 
-	copiedFrom map[*resolved.Config]bool // runners
-	merged     map[*resolved.Config]bool // copies whose output met that of another copy with the same run
-	verdicts   map[[2]*resolved.Config]*resolved.Config
-	outdone    map[*resolved.Config]meeting // by runner
-	compared   map[[2]*resolved.Visit]bool
-	problems   []error
-}
-
-// use says that a resource holds values from a copy of a generator.
-type use struct {
-	config *resolved.Config
-	// copiedAt is the step that brought them. It is zero if the resource is the generator's own output.
-	copiedAt diag.Pos
+	// wasCopiedFrom has the runners whose values a step has copied into other resources.
+	wasCopiedFrom map[*resolved.Config]bool
+	// hasMetItsTwin has the copies whose output has met that of another copy with the same run.
+	hasMetItsTwin map[*resolved.Config]bool
+	// winners remembers the choice between two runners, so that it is the same for all their resources.
+	winners    map[[2]*resolved.Config]*resolved.Config
+	superseded map[*resolved.Config]meeting // by runner
+	// comparedVisits are the pairs that compareRunsWithoutOutput has dealt with.
+	comparedVisits map[[2]*resolved.Visit]bool
+	problems       []error
 }
 
 // meeting is a place at which the outputs of two runs became one.
@@ -48,9 +46,13 @@ type meeting struct {
 
 func newRuns(root *resolved.Visit, shared SharedLayers, generated *generate.Batch) *runs {
 	r := &runs{
-		copies: map[resolved.Declaration][]*resolved.Config{}, outputs: map[*resolved.Config][]*resource.Resource{},
-		copiedFrom: map[*resolved.Config]bool{}, merged: map[*resolved.Config]bool{}, verdicts: map[[2]*resolved.Config]*resolved.Config{},
-		outdone: map[*resolved.Config]meeting{}, compared: map[[2]*resolved.Visit]bool{},
+		copies:         map[resolved.Declaration][]*resolved.Config{},
+		outputs:        map[*resolved.Config][]*resource.Resource{},
+		wasCopiedFrom:  map[*resolved.Config]bool{},
+		hasMetItsTwin:  map[*resolved.Config]bool{},
+		winners:        map[[2]*resolved.Config]*resolved.Config{},
+		superseded:     map[*resolved.Config]meeting{},
+		comparedVisits: map[[2]*resolved.Visit]bool{},
 	}
 	for v := range root.All() {
 		for _, c := range slices.Concat(v.Configs[layer.Generator], v.Deleted) {
@@ -65,250 +67,164 @@ func newRuns(root *resolved.Visit, shared SharedLayers, generated *generate.Batc
 	return r
 }
 
-func (l *lineage) addUses(uses ...*use) {
-	for _, u := range uses {
-		if !slices.Contains(l.uses, u) {
-			l.uses = append(l.uses, u)
-		}
-	}
-}
-
-func (j *Joiner) noteOutput(item *resset.Item, c *resolved.Config) {
-	if j.runs.copies[c.Declaration] != nil {
-		j.lineageOf(item).addUses(&use{config: c})
-	}
-}
-
-// NoteCopy records that a step at pos may have copied values of some resources into others.
-func (j *Joiner) NoteCopy(from, into []*resset.Item, pos diag.Pos) {
-	if len(into) == 0 {
-		return
-	}
-	var uses []*use
-	for _, item := range from {
-		if l := j.lineages[item]; l != nil {
-			for _, u := range l.uses {
-				if !slices.ContainsFunc(uses, func(other *use) bool { return other.config.Runner() == u.config.Runner() }) {
-					uses, j.runs.copiedFrom[u.config.Runner()] = append(uses, &use{u.config, pos}), true
-				}
-			}
-		}
-	}
-	for _, item := range into {
-		if len(uses) > 0 {
-			j.lineageOf(item).addUses(uses...)
-		}
-	}
-}
-
-// dropOverwrittenUses is for a merge that may have left nothing of held's own.
-func (j *Joiner) dropOverwrittenUses(held, next *resset.Item) {
-	if l := j.lineages[held]; l != nil && len(l.uses) > 0 && sameContent(held.Resource, next.Resource) {
-		l.uses = nil
-	}
-}
-
-// WatchesCopies reports whether NoteCopy has anything to record.
-func (j *Joiner) WatchesCopies() bool { return len(j.runs.copies) > 0 }
-
-// winner returns the run that has all the overrides of the other, or nil if neither has.
-func (r *runs) winner(a, b *resolved.Config) *resolved.Config {
-	if verdict, known := r.verdicts[[2]*resolved.Config{a, b}]; known {
-		return verdict
-	}
-	covers := func(a, b *resolved.Config) bool {
-		return a.Dir == b.Dir && value.Equal(a.Value, b.Value) || !slices.ContainsFunc(b.Overrides, func(pos diag.Pos) bool { return !slices.Contains(a.Overrides, pos) })
-	}
-	var verdict *resolved.Config
-	switch first, second := covers(a, b), covers(b, a); {
-	case first && second && !value.Equal(a.Value, b.Value):
-	case first && second && r.copiedFrom[b] && !r.copiedFrom[a], second && !first:
-		verdict = b
-	case first:
-		verdict = a
-	}
-	r.verdicts[[2]*resolved.Config{a, b}], r.verdicts[[2]*resolved.Config{b, a}] = verdict, verdict
-	return verdict
-}
-
-// differ reports whether two runs made different resources.
-func (r *runs) differ(a, b *resolved.Config) bool {
-	return a != b && !slices.EqualFunc(r.outputs[a], r.outputs[b], sameContent)
-}
-
-func sameContent(a, b *resource.Resource) bool {
-	first, _ := merge.Content(a) // printing reports a broken one
-	second, _ := merge.Content(b)
-	return merge.Same(first, second)
-}
-
-// meet judges the runs whose outputs are about to become one resource. ours and theirs may be nil.
-func (r *runs) meet(held, next *lineage, ours, theirs *ancestor, pos diag.Pos) {
+// compareThoseThatMeet chooses between the runs whose outputs are about to become one resource.
+// ours and theirs are the two resources' common ancestors, or nil.
+func (r *runs) compareThoseThatMeet(held, next *lineage, ours, theirs *ancestor, pos diag.Pos) {
 	if held == nil || next == nil {
 		return
 	}
-	if ours != nil && ours.class == namespaced {
-		r.meetSilentRuns(ours.visit, theirs.visit, pos)
+	isDiamond := ours != nil
+	if isDiamond && ours.class == namespaced {
+		r.compareRunsWithoutOutput(ours.visit, theirs.visit, pos)
 	}
-	for _, b := range next.uses {
-		for _, a := range held.uses {
+	// Two releases of a chart may both bring the same CRDs. That does not make them one release.
+	isSameClusterResource := isDiamond && ours.class != namespaced && merge.Same(ours.content, theirs.content)
+	for _, later := range next.runValues {
+		for _, earlier := range held.runValues {
+			a, b := earlier.config, later.config
+			areOutputsOfOneGenerator := earlier.isOwnOutput() && later.isOwnOutput() && a.Declaration == b.Declaration
 			switch {
-			case a.copiedAt != diag.Pos{} || b.copiedAt != diag.Pos{} || a.config.Declaration != b.config.Declaration:
-			case a.config.Runner() == b.config.Runner():
-				r.merged[a.config], r.merged[b.config] = true, true
-			case ours != nil && ours.class != namespaced && merge.Same(ours.content, theirs.content):
-				// Two releases of a chart may both bring its CRDs.
-			default:
-				r.judge(a.config, b.config, pos)
+			case !areOutputsOfOneGenerator:
+			case a.Runner() == b.Runner():
+				r.hasMetItsTwin[a] = true
+				r.hasMetItsTwin[b] = true
+			case !isSameClusterResource:
+				r.supersedeOne(a, b, pos)
 			}
 		}
 	}
 }
 
-// meetSilentRuns is for a generator that one side deleted or switched off, so that no output of it
-// meets the other side's. The rest of their shared layer shows that it would have.
-func (r *runs) meetSilentRuns(first, second *resolved.Visit, pos diag.Pos) {
-	if len(r.copies) == 0 || r.compared[[2]*resolved.Visit{first, second}] {
+// compareRunsWithoutOutput is for a generator that one side has deleted or switched off, so that no
+// output of it meets the other side's. The rest of their shared layer shows that it would have.
+func (r *runs) compareRunsWithoutOutput(first, second *resolved.Visit, pos diag.Pos) {
+	pair := [2]*resolved.Visit{first, second}
+	if len(r.copies) == 0 || r.comparedVisits[pair] {
 		return
 	}
-	r.compared[[2]*resolved.Visit{first, second}] = true
+	r.comparedVisits[pair] = true
+	hasOutput := func(c *resolved.Config) bool { return len(r.outputs[c.Runner()]) > 0 }
 	for v := range second.All() {
-		for _, b := range slices.Concat(v.Configs[layer.Generator], v.Deleted) {
-			for _, a := range r.copiesIn(first, b) {
-				if (len(r.outputs[a.Runner()]) == 0) != (len(r.outputs[b.Runner()]) == 0) {
-					r.judge(a, b, pos)
+		for _, later := range slices.Concat(v.Configs[layer.Generator], v.Deleted) {
+			for _, earlier := range r.copiesWithOtherRun(later, first) {
+				if hasOutput(earlier) != hasOutput(later) {
+					r.supersedeOne(earlier, later, pos)
 				}
 			}
 		}
 	}
 }
 
-// copiesIn returns the copies of c in or below a visit that have another run.
-func (r *runs) copiesIn(top *resolved.Visit, c *resolved.Config) (found []*resolved.Config) {
+// copiesWithOtherRun returns those of a config in or below a visit.
+func (r *runs) copiesWithOtherRun(c *resolved.Config, top *resolved.Visit) (found []*resolved.Config) {
 	if c.Leader != nil && c.Apart == nil {
 		return nil // every copy that it can meet shares its run
 	}
 	for _, other := range r.copies[c.Declaration] {
-		for v := other.Visit; v != nil && other.Runner() != c.Runner(); v = v.Parent {
-			if v == top {
-				found = append(found, other)
-			}
+		if other.Runner() != c.Runner() && other.Visit.IsWithin(top) {
+			found = append(found, other)
 		}
 	}
 	return found
 }
 
-func (r *runs) judge(a, b *resolved.Config, pos diag.Pos) {
-	if !r.differ(a.Runner(), b.Runner()) {
+// supersedeOne records which of two copies' runs must leave nothing behind.
+func (r *runs) supersedeOne(a, b *resolved.Config, pos diag.Pos) {
+	if !r.haveDifferentOutput(a.Runner(), b.Runner()) {
 		return
 	}
 	switch r.winner(a.Runner(), b.Runner()) {
 	case a.Runner():
-		r.outdone[b.Runner()] = meeting{a, b, pos}
+		r.superseded[b.Runner()] = meeting{winner: a, loser: b, pos: pos}
 	case b.Runner():
-		r.outdone[a.Runner()] = meeting{b, a, pos}
+		r.superseded[a.Runner()] = meeting{winner: b, loser: a, pos: pos}
 	default:
 		r.problems = append(r.problems, meeting{a, b, pos}.errorf("and neither run has both sides' overrides"))
 	}
 }
 
-// whoseCounts reports, for two versions of a shared layer's resource, whether each was made with
-// something that the other lacks: an override, or the run that stands for both.
-func (r *runs) whoseCounts(ours, theirs *ancestor) (oursCounts, theirsCounts bool) {
-	compare := func(uses []*use, other *resolved.Visit) (mine, yours bool) {
-		for _, u := range uses {
-			for _, twin := range r.copiesIn(other, u.config) {
-				if own := u.config.Runner(); r.differ(own, twin.Runner()) {
-					winner := r.winner(own, twin.Runner())
-					mine, yours = mine || winner != twin.Runner(), yours || winner != own
-				}
-			}
-		}
-		return mine, yours
-	}
-	oursCounts, theirsCounts = compare(ours.uses, theirs.visit)
-	alsoTheirs, alsoOurs := compare(theirs.uses, ours.visit)
-	oursCounts, theirsCounts = oursCounts || alsoOurs, theirsCounts || alsoTheirs
-	if merge.Same(ours.content, theirs.content) {
-		return oursCounts, theirsCounts && !oursCounts
-	}
-	return oursCounts || overridesMore(ours.visit, theirs.visit), theirsCounts || overridesMore(theirs.visit, ours.visit)
+func (r *runs) haveDifferentOutput(a, b *resolved.Config) bool {
+	return a != b && !slices.EqualFunc(r.outputs[a], r.outputs[b], sameContent)
 }
 
-// overridesMore reports whether a's transformers were changed in a place in which b's were not.
-func overridesMore(a, b *resolved.Visit) bool {
-	places := func(top *resolved.Visit) (all []diag.Pos) {
-		for v := range top.All() {
-			for _, c := range slices.Concat(v.Configs[layer.Transformer], v.Deleted) {
-				if c.Role == layer.Transformer {
-					all = append(all, c.Overrides...)
-				}
-			}
-		}
-		return all
+func sameContent(a, b *resource.Resource) bool { return merge.Same(contentOf(a), contentOf(b)) }
+
+// winner returns the runner that has all the overrides of the other, or nil if neither has.
+func (r *runs) winner(a, b *resolved.Config) *resolved.Config {
+	winner, isKnown := r.winners[[2]*resolved.Config{a, b}]
+	if !isKnown {
+		winner = r.chooseWinner(a, b)
+		r.winners[[2]*resolved.Config{a, b}] = winner
+		r.winners[[2]*resolved.Config{b, a}] = winner
 	}
-	common := places(b)
-	return slices.ContainsFunc(places(a), func(pos diag.Pos) bool { return !slices.Contains(common, pos) })
+	return winner
 }
 
-// CheckRuns holds the finished resources to the rule.
-func (j *Joiner) CheckRuns(root *resolved.Visit, items []*resset.Item) {
-	r := j.runs
-	present := map[*resolved.Config]*resset.Item{}
-	var survivors []*resolved.Config
-	for _, item := range items {
-		if j.lineages[item] == nil {
-			continue
-		}
-		for _, u := range j.lineages[item].uses {
-			if m, lost := r.outdone[u.config.Runner()]; lost {
-				problem := m.errorf("but %s still has values from the run of %s", item.ID(), sideOf(m.loser, m.winner))
-				if u.copiedAt != (diag.Pos{}) {
-					problem = problem.WithNote("%s: may have copied them", u.copiedAt)
-				}
-				r.problems = append(r.problems, problem)
-			}
-			if u.copiedAt == (diag.Pos{}) && present[u.config] == nil {
-				present[u.config], survivors = item, append(survivors, u.config)
-			}
-		}
+func (r *runs) chooseWinner(a, b *resolved.Config) *resolved.Config {
+	aHasAll, bHasAll := hasOverridesOf(a, b), hasOverridesOf(b, a)
+	switch {
+	case !aHasAll && !bHasAll:
+		return nil
+	case !bHasAll:
+		return a
+	case !aHasAll:
+		return b
+	case !value.Equal(a.Value, b.Value): // the same overrides have given them different values
+		return nil
+	case r.wasCopiedFrom[b] && !r.wasCopiedFrom[a]: // either would do, so keep the one whose values have spread
+		return b
 	}
-	for _, c := range survivors {
-		if !c.Borrows || r.merged[c] {
-			continue
-		}
-		if i := slices.IndexFunc(survivors, func(other *resolved.Config) bool { return other != c && other.Runner() == c.Runner() }); i >= 0 {
-			other := survivors[i]
-			r.problems = append(r.problems, diag.Errorf(c.Pos, "%s and %s share one run of %s with both sides' overrides, but its outputs end as different resources", sideOf(c, other), sideOf(other, c), c.ID).
-				WithNote("%s and %s", present[c].ID(), present[other].ID()).
-				WithHint("give the sides different prefixes or namespaces, so that each runs its own config"))
-			break
-		}
-	}
-	for _, problem := range r.problems {
-		j.log.Problem(root, problem)
-	}
+	return a
 }
 
-// sideOf names the side through which c is reached, and other is not.
-func sideOf(c, other *resolved.Config) string {
-	side, _, meet := resolved.Sides(c.Visit, other.Visit)
-	return cmp.Or(side, meet).Layer.Name(".")
+func hasOverridesOf(c, other *resolved.Config) bool {
+	isSameConfig := c.Dir == other.Dir && value.Equal(c.Value, other.Value)
+	return isSameConfig || containsAll(c.Overrides, other.Overrides)
 }
 
-func (m meeting) errorf(format string, args ...any) *diag.Error {
-	problem := diag.Errorf(m.pos, "%s and %s each have their own run of %s, whose outputs end as one, "+format,
-		append([]any{sideOf(m.winner, m.loser), sideOf(m.loser, m.winner), m.winner.ID}, args...)...).
-		WithNote("%s: declares it", m.winner.Pos)
-	overrides := slices.Concat(m.winner.Overrides, m.loser.Overrides)
-	for i, pos := range overrides {
-		if !slices.Contains(overrides[:i], pos) {
-			problem = problem.WithNote("%s: overrides its config", pos)
+func containsAll(places, wanted []diag.Pos) bool {
+	return !slices.ContainsFunc(wanted, func(pos diag.Pos) bool { return !slices.Contains(places, pos) })
+}
+
+// sidesWithOverrides reports of each of two twins whether it was made with something that the other
+// lacks: an override of a generator or a transformer, or the run that stands for both.
+func (r *runs) sidesWithOverrides(ours, theirs *ancestor) (weOverride, theyOverride bool) {
+	weOverride, theyOverride = r.whoseRunsSurvive(ours, theirs.visit)
+	alsoThey, alsoWe := r.whoseRunsSurvive(theirs, ours.visit)
+	weOverride = weOverride || alsoWe
+	theyOverride = theyOverride || alsoThey
+	if merge.Same(ours.content, theirs.content) { // there is nothing to dispute, so one side is enough
+		return weOverride, theyOverride && !weOverride
+	}
+	ourPlaces, theirPlaces := transformerOverrides(ours.visit), transformerOverrides(theirs.visit)
+	return weOverride || !containsAll(theirPlaces, ourPlaces), theyOverride || !containsAll(ourPlaces, theirPlaces)
+}
+
+// whoseRunsSurvive compares the runs that have made an ancestor with those of the other side's visit.
+// Where neither run wins, both survive.
+func (r *runs) whoseRunsSurvive(a *ancestor, otherSide *resolved.Visit) (ownSurvives, otherSurvives bool) {
+	for _, held := range a.runValues {
+		own := held.config.Runner()
+		for _, other := range r.copiesWithOtherRun(held.config, otherSide) {
+			if !r.haveDifferentOutput(own, other.Runner()) {
+				continue
+			}
+			winner := r.winner(own, other.Runner())
+			ownSurvives = ownSurvives || winner != other.Runner()
+			otherSurvives = otherSurvives || winner != own
 		}
 	}
-	const aboveBoth = "make the overrides in the kustomization that joins the sides"
-	if apart := cmp.Or(m.loser.Apart, m.winner.Apart); apart != nil && apart.Hint != "" {
-		return problem.WithNote("they run apart because %s", apart.Reason).WithHint("%s; or %s", apart.Hint, aboveBoth)
+	return ownSurvives, otherSurvives
+}
+
+// transformerOverrides returns the places that have changed or deleted a transformer in or below a visit.
+func transformerOverrides(top *resolved.Visit) (places []diag.Pos) {
+	for v := range top.All() {
+		for _, c := range v.EveryConfig() {
+			if c.Role == layer.Transformer {
+				places = append(places, c.Overrides...)
+			}
+		}
 	}
-	return problem.WithHint("give both sides the same namespace, prefix and suffix, so that they share a run; or keep their outputs apart")
+	return places
 }

@@ -36,8 +36,10 @@ func (j *Joiner) NoteSource(source *resset.Item, c Copy) {
 // copiedByOneSide returns the copies that are right so far, and that the other side has not made too.
 func (j *Joiner) copiedByOneSide(held, next *resset.Item) (all []copied) {
 	for _, sides := range [][2]*resset.Item{{held, next}, {next, held}} {
-		for _, c := range j.lineageOf(sides[0]).copied {
-			if !slices.ContainsFunc(j.lineageOf(sides[1]).copied, c.isBySameStep) && c.isCurrent(sides[0]) {
+		own, other := sides[0], sides[1]
+		for _, c := range j.lineageOf(own).copied {
+			isMadeByBoth := slices.ContainsFunc(j.lineageOf(other).copied, c.isBySameStep)
+			if !isMadeByBoth && c.isCurrent(own) {
 				all = append(all, c)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"kgen/internal/trace"
 )
 
-// Set is an ordered set of resources. The zero Set is empty. Two may have one id for a time: see Renamed.
+// Set is an ordered set of resources. The zero Set is empty. Two may have one id for a time: see TakeRenamed.
 type Set struct {
 	// Deleted are those that a patch or a merge has emptied, here or in a layer below.
 	Deleted []*Item
@@ -117,15 +117,15 @@ func (s *Set) Changed(item *Item, step *trace.Step, joined *Item) {
 	}
 }
 
-// Renamed returns the resources whose id has changed since the last call. Only they can have
+// TakeRenamed returns the resources whose id has changed since the last call. Only they can have
 // come to share one.
-func (s *Set) Renamed() []*Item {
+func (s *Set) TakeRenamed() []*Item {
 	renamed := s.renamed
 	s.renamed = nil
 	return renamed
 }
 
-// KeepRenamed has the next call of Renamed return a resource again.
+// KeepRenamed has the next call of TakeRenamed return a resource again.
 func (s *Set) KeepRenamed(item *Item) { s.renamed = append(s.renamed, item) }
 
 func (s *Set) find(candidates []*Item, fits func(*Item) bool) (found []*Item) {

@@ -110,8 +110,8 @@ func TestRenamed(t *testing.T) {
 	namespace := &trace.Step{Action: "namespace"}
 	s.Changed(second, namespace, nil)
 	rename(t, s, first, namespace, "two", "a")
-	expect(t, "renamed", s.Renamed(), first)
-	expect(t, "renamed since", s.Renamed())
+	expect(t, "renamed", s.TakeRenamed(), first)
+	expect(t, "renamed since", s.TakeRenamed())
 	expect(t, "two with one id, in order", s.WithID(second.Current()), first, second)
 
 	rename(t, s, first, &trace.Step{Action: trace.Hash}, "two", "a-hash")

@@ -43,8 +43,8 @@ func isCrossed(referrer, own, taken *trace.Resource) bool {
 		return false
 	}
 	// own must join the referrer in a layer that taken is not yet in.
-	for v := homeOf(referrer); v != nil && !isWithin(homeOf(taken), v); v = v.Parent {
-		if isWithin(homeOf(own), v) {
+	for v := homeOf(referrer); v != nil && !homeOf(taken).IsWithin(v); v = v.Parent {
+		if homeOf(own).IsWithin(v) {
 			return true
 		}
 	}
@@ -52,13 +52,6 @@ func isCrossed(referrer, own, taken *trace.Resource) bool {
 }
 
 func homeOf(r *trace.Resource) *resolved.Visit { return r.Revisions[0].Step.Visit }
-
-func isWithin(inner, outer *resolved.Visit) bool {
-	for inner != nil && inner != outer {
-		inner = inner.Parent
-	}
-	return inner != nil
-}
 
 func crossedReference(pos diag.Pos, referrer, own, taken *trace.Resource) *diag.Error {
 	return diag.Errorf(pos, "%s ends up referring to %s, though its own base has %s", referrer.ShownID(), taken.ShownID(), own.ShownID()).

@@ -56,7 +56,7 @@ func (b *build) howToGiveNamespace(made *trace.Resource, namespace string) strin
 	home := homeOf(made).Includer()
 	wouldMove := func(r *trace.Resource) bool {
 		isElsewhere := r.ID().Namespace != "" && r.ID().Namespace != namespace || r.ID().Kind == "Namespace" && r.ID().Name != namespace
-		return isElsewhere && isWithin(homeOf(r), home)
+		return isElsewhere && homeOf(r).IsWithin(home)
 	}
 	if slices.ContainsFunc(b.Resources, wouldMove) {
 		return fmt.Sprintf("put `namespace: %s` into the %s that the plugin makes, such as in its encrypted file", namespace, made.ID().Kind)

@@ -1,0 +1,88 @@
+package join
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"kgen/internal/diag"
+	"kgen/internal/merge"
+	"kgen/internal/resolved"
+	"kgen/internal/schema"
+	"kgen/phase2/internal/resset"
+)
+
+// HasMergeKeys reports whether mergeKeys names a resource's kind, so that patches use kgen's merge.
+func (j *Joiner) HasMergeKeys(v *resolved.Visit, item *resset.Item) bool {
+	id := item.Current()
+	return slices.ContainsFunc(v.MergeKeys(), func(rule schema.Rule) bool {
+		return rule.Kind == id.Kind && (rule.Group == "" || rule.Group == id.Group)
+	})
+}
+
+// listKeys returns all that says by which keys a resource's lists merge.
+func (j *Joiner) listKeys(v *resolved.Visit, set *resset.Set, item *resset.Item) schema.Sources {
+	return schema.Sources{Rules: v.MergeKeys(), OpenAPI: j.hasOwnSchema, CRD: definitionOf(set, item.Current())}
+}
+
+// definitionOf returns the CustomResourceDefinition of a kind, if the set has it.
+func definitionOf(set *resset.Set, id resid.ResId) *yaml.Node {
+	isCustom := strings.Contains(id.Group, ".") && !schema.IsKubernetesKind(id.ApiVersion(), id.Kind)
+	if !isCustom {
+		return nil
+	}
+	for _, item := range set.Items() {
+		if item.Current().Kind != "CustomResourceDefinition" {
+			continue
+		}
+		group, _ := item.GetString("spec.group")
+		kind, _ := item.GetString("spec.names.kind")
+		if group == id.Group && kind == id.Kind {
+			return item.YNode()
+		}
+	}
+	return nil
+}
+
+// MergeInto merges a change, which is written at pos, into a resource of the set. It warns of
+// what that loses.
+func (j *Joiner) MergeInto(v *resolved.Visit, set *resset.Set, item *resset.Item, change *resource.Resource, pos diag.Pos) error {
+	losses, err := merge.Into(item.Resource, change, j.listKeys(v, set, item))
+	for _, loss := range losses {
+		if loss.Keys != nil {
+			j.log.Warn(diag.Errorf(pos, "an item of %s of %s has no %s, so it is added beside the one with the same %s",
+				loss.List, item.ID(), strings.Join(loss.Keys, " or "), loss.Key).
+				WithHint("to merge the two, add %s to that list's keys under mergeKeys", loss.Key))
+			continue
+		}
+		cure := loss.Cure(item.Current().Kind, v.Layer.File.Pos().File)
+		j.log.Warn(diag.Errorf(pos, "this replaces the list %s of %s, and drops %q from the item with the same %s",
+			loss.List, item.ID(), loss.Field, loss.Key).
+			WithHint("%s; to replace the items, start the list with `- $patch: replace`", cure))
+	}
+	return err
+}
+
+// fileProblem words the failure to merge the files inside a resource. fileOfKey may be nil.
+func fileProblem(err error, pos diag.Pos, old *resset.Item, fileOfKey map[string]string) error {
+	broken, isAboutOneFile := errors.AsType[*merge.FileError](err)
+	if !isAboutOneFile {
+		return diag.Errorf(pos, "cannot merge the files of %s: %v", old.ID(), err).
+			WithHint("list the keys of its files, or patterns of them")
+	}
+	problem := diag.Errorf(pos, "in %s, %v", old.ID(), broken).
+		WithHint("correct the file, or leave it out of the files to merge, so that it is replaced")
+	switch file := fileOfKey[broken.Key]; {
+	case !broken.Upper:
+		return problem.WithNote("%s: defines the earlier one", old.Pos)
+	case file != "":
+		problem.Pos = diag.Pos{File: file, Line: broken.Line}
+		problem.Message = "the file cannot be merged: " + broken.Reason
+		return problem.WithNote("%s: merges it into %s", pos, old.ID())
+	}
+	return problem
+}
