@@ -50,7 +50,9 @@ func (l *reading) inlineYAML(item string, path ...any) (files.Text, bool) {
 	if err == nil {
 		return text, true
 	}
-	if strings.Contains(strings.TrimSpace(item), "\n") || strings.HasPrefix(item, "{") && !l.Disk.Exists(l.Join(item)) {
+	hasSeveralLines := strings.Contains(strings.TrimSpace(item), "\n")
+	isFlowMap := strings.HasPrefix(item, "{") && !l.Disk.Exists(l.Join(item))
+	if hasSeveralLines || isFlowMap {
 		l.check(text.Start, err)
 		return files.Text{}, true
 	}
@@ -61,7 +63,8 @@ func (l *reading) inlineYAML(item string, path ...any) (files.Text, bool) {
 func (l *reading) readEntry(written kfile.Entry, component bool) layer.Entry {
 	e := layer.Entry{Entry: written}
 	path := e.Path
-	e.Remote = remote.IsURL(path) || remote.IsRepo(path) && (component || !l.Disk.Exists(l.Join(path)))
+	isRepo := remote.IsRepo(path) && (component || !l.Disk.Exists(l.Join(path)))
+	e.Remote = remote.IsURL(path) || isRepo
 	var dir string
 	var err error
 	switch {
@@ -115,7 +118,8 @@ func (l *reading) fetch(address string) (text files.Text, dir string, err error)
 
 func (l *reading) locateLayer(path string) (string, error) {
 	if filepath.IsAbs(path) {
-		return "", diag.Errorf(diag.Pos{}, "the directory %s cannot be absolute", path).WithHint("write it relative to this kustomization")
+		return "", diag.Errorf(diag.Pos{}, "the directory %s cannot be absolute", path).
+			WithHint("write it relative to this kustomization")
 	}
 	for part := range strings.SplitSeq(filepath.ToSlash(path), "/") {
 		if part != ".." && strings.Contains(part, "..") {
@@ -128,7 +132,8 @@ func (l *reading) locateLayer(path string) (string, error) {
 	}
 	dir, _, err := l.Disk.Resolve(l.Join(path))
 	if clone := l.Disk.CloneOf(l.Dir); clone != nil && !fspath.Within(dir, clone.Dir) {
-		return "", diag.Errorf(diag.Pos{}, "security: the base %q lies outside the remote repository", path).WithHint("name it by its own URL")
+		return "", diag.Errorf(diag.Pos{}, "security: the base %q lies outside the remote repository", path).
+			WithHint("name it by its own URL")
 	}
 	return dir, err
 }

@@ -26,7 +26,9 @@ func (l *reading) checkData(field string, index int, args types.GeneratorArgs) {
 	checkFile := func(list string, i int, source, path string, load func(string) error) {
 		pos := l.File.Pos(field, index, list, i)
 		l.use(path)
-		if key, _, keyed := strings.Cut(source, "="); keyed && field == kfile.SecretGenerator && !l.Has(path) && !remote.IsURL(path) {
+		key, _, keyed := strings.Cut(source, "=")
+		mayBeASecret := keyed && field == kfile.SecretGenerator && !remote.IsURL(path)
+		if mayBeASecret && !l.Has(path) {
 			l.check(pos, files.NoFileForKey(pos, key))
 		} else if !remote.IsURL(path) {
 			l.check(pos, load(path))

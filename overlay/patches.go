@@ -34,7 +34,8 @@ func (l *reading) readPatches() {
 func (l *reading) loadPatch(p *layer.Patch) (ok bool) {
 	inline := strings.TrimSpace(p.Inline)
 	if (inline == "") == (p.Path == "") {
-		return l.check(p.Pos, diag.Errorf(p.Pos, "a patch needs either path or patch").WithHint("give exactly one of the two"))
+		return l.check(p.Pos, diag.Errorf(p.Pos, "a patch needs either path or patch").
+			WithHint("give exactly one of the two"))
 	}
 	if p.Path != "" {
 		p.Text, ok = l.loadYAML(p.Path, p.Pos)

@@ -77,7 +77,9 @@ func NewReader(options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	fetcher := remote.New(remote.Options{Policy: fetch, Offline: options.Offline, Timeout: options.FetchTimeout, Progress: options.FetchProgress})
+	fetcher := remote.New(remote.Options{
+		Policy: fetch, Offline: options.Offline, Timeout: options.FetchTimeout, Progress: options.FetchProgress,
+	})
 	disk := files.NewDisk(options.Unrestricted, fetcher)
 	disk.SkipsUnfetched = options.SkipUnfetched
 	if options.FS != nil {

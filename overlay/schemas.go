@@ -65,7 +65,8 @@ func checkCRDs(text files.Text) error {
 		defer delete(open, name)
 		for _, property := range definitions[name].Schema.Properties {
 			if fields++; fields > maxFields {
-				return diag.Errorf(text.Start, "$ref expands to more than %d fields", maxFields).WithHint("keep only the types that kustomize must know")
+				return diag.Errorf(text.Start, "$ref expands to more than %d fields", maxFields).
+					WithHint("keep only the types that kustomize must know")
 			}
 			if property.Ref == "" {
 				continue

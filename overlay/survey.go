@@ -49,7 +49,8 @@ func (s *survey) refuse(problem *diag.Error) size {
 func (s *survey) visit(l *reading, entry diag.Pos) size {
 	for _, outer := range s.stack {
 		if fspath.Within(outer.Dir, l.Dir) {
-			return s.refuse(diag.Errorf(entry, "cycle: %s cannot be included from %s, which it includes or contains", l.Name("."), s.stack[len(s.stack)-1].Name(".")).
+			return s.refuse(diag.Errorf(entry, "cycle: %s cannot be included from %s, which it includes or contains",
+				l.Name("."), s.stack[len(s.stack)-1].Name(".")).
 				WithHint("move what both need into a base beside them"))
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func (r *Reader) Targets(dir string) ([]string, error) {
 	top, info, err := r.disk.Resolve(dir)
 	if err != nil || !info.IsDir() {
-		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).WithHint("write DIR/... for the kustomizations below DIR")
+		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).
+			WithHint("write DIR/... for the kustomizations below DIR")
 	}
 	found, err := r.findLayers(top)
 	if err != nil {

@@ -56,7 +56,7 @@ func (p *pass) read(v *resolved.Visit, e layer.Entry) (configs []*config.Config,
 	for _, doc := range docs {
 		written, problem := config.Read(v.Layer, doc)
 		if problem == nil {
-			configs = append(configs, config.New(v, e, config.Change{Pos: doc.Pos(), Writer: v.Layer}, written))
+			configs = append(configs, config.New(v, e, config.Cause{Pos: doc.Pos(), Writer: v.Layer}, written))
 		}
 		err = errors.Join(err, problem)
 	}
@@ -65,7 +65,7 @@ func (p *pass) read(v *resolved.Visit, e layer.Entry) (configs []*config.Config,
 
 // readDirectory returns the configs of a directory, inside which they are ordinary resources.
 func (p *pass) readDirectory(v *resolved.Visit, e layer.Entry) ([]*config.Config, error) {
-	built := p.known.directory(place{p.numbers[v], e.Pos, e.Path}, v, e)
+	built := p.known.directory(entryKey{p.numbers[v], e.Pos, e.Path}, v, e)
 	p.plan.Inputs = append(p.plan.Inputs, built.Inputs...)
 	p.warn(built.Warnings...)
 	if errors.Is(built.err, ErrNeedsPlugin) {
@@ -108,7 +108,7 @@ func builtConfig(v *resolved.Visit, e layer.Entry, made *resource.Resource, hist
 		s.Writer = v.Layer.Root
 		return s
 	}).(value.Map)
-	c := config.New(v, e, config.Change{Pos: pos, Writer: v.Layer}, written)
+	c := config.New(v, e, config.Cause{Pos: pos, Writer: v.Layer}, written)
 	c.File = file
 	return c, config.CheckAnnotations(pos, written)
 }

@@ -187,7 +187,7 @@ func (p *pass) replaceByTransformer(c *config.Config, configs []*config.Config) 
 	if c.Role != layer.Transformer || !c.ID().Builtin() || c.ID().Kind != kust.ReplacementTransformer {
 		return
 	}
-	final := p.known.finalValueOf(p.placeOf(c), c)
+	final := p.known.finalValueOf(p.keyOf(c), c)
 	replacements, _ := builtins.Replacements(c, final) // finishing the config reports a broken one
 	others := config.Filter(configs, func(other *config.Config) bool { return other != c })
 	c.Replacements = p.replace(c.Visit, replacements, others)

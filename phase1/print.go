@@ -148,7 +148,9 @@ func branchOf(v *resolved.Visit) branch {
 		}
 	}
 	for _, c := range v.Deleted {
-		b.children = append(b.children, branch{label: fmt.Sprintf("%s %s at %s, deleted at %s", c.Role, c.ID, c.Pos, c.Overrides[len(c.Overrides)-1])})
+		deletedAt := c.Overrides[len(c.Overrides)-1]
+		label := fmt.Sprintf("%s %s at %s, deleted at %s", c.Role, c.ID, c.Pos, deletedAt)
+		b.children = append(b.children, branch{label: label})
 	}
 	return b
 }

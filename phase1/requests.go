@@ -19,24 +19,24 @@ import (
 // knowledge is what the passes so far have found out, mostly by asking the caller's BuildConfigs.
 type knowledge struct {
 	build        BuildConfigs
-	directories  map[place]directory
-	transformers map[place]value.Map // the final value of each ReplacementTransformer
-	sources      map[place]source
+	directories  map[entryKey]directory
+	transformers map[entryKey]value.Map // the final value of each ReplacementTransformer
+	sources      map[entryKey]source
 }
 
 func newKnowledge(build BuildConfigs) *knowledge {
-	return &knowledge{build, map[place]directory{}, map[place]value.Map{}, map[place]source{}}
+	return &knowledge{build, map[entryKey]directory{}, map[entryKey]value.Map{}, map[entryKey]source{}}
 }
 
-// place is an entry of a visit, in any pass.
-type place struct {
+// entryKey is an entry of a visit, in any pass.
+type entryKey struct {
 	visit int
 	pos   diag.Pos
 	name  string // tells apart the entries on one line
 }
 
-func (p *pass) placeOf(c *config.Config) place {
-	return place{p.numbers[c.Visit], c.Pos(), fmt.Sprint(c.Identities()[0])}
+func (p *pass) keyOf(c *config.Config) entryKey {
+	return entryKey{p.numbers[c.Visit], c.Pos(), fmt.Sprint(c.Identities()[0])}
 }
 
 // directory is a built directory of configs.
@@ -47,7 +47,7 @@ type directory struct {
 }
 
 // directory builds the one that an entry names, once for all passes.
-func (k *knowledge) directory(at place, host *resolved.Visit, e layer.Entry) directory {
+func (k *knowledge) directory(at entryKey, host *resolved.Visit, e layer.Entry) directory {
 	if k.build == nil {
 		return directory{err: diag.Errorf(e.Pos, "%s is a directory, and Resolve was given no function to build it", e.Path)}
 	}
@@ -73,7 +73,7 @@ func (k *knowledge) directory(at place, host *resolved.Visit, e layer.Entry) dir
 
 // finalValueOf is for a ReplacementTransformer, which acts in its own layer although higher ones
 // may yet change it. So a pass goes by the value that it had at the end of the last one.
-func (k *knowledge) finalValueOf(at place, c *config.Config) value.Map {
+func (k *knowledge) finalValueOf(at entryKey, c *config.Config) value.Map {
 	if _, known := k.transformers[at]; !known {
 		k.transformers[at] = c.Value()
 	}
@@ -89,7 +89,7 @@ type source struct {
 // feed is a replacement that copies from a resource into a config.
 type feed struct {
 	resolved.Replacement
-	place place
+	place entryKey
 	aims  []config.Aim
 }
 
@@ -107,7 +107,7 @@ func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int,
 	if written.SourceValue != nil {
 		return config.Source{Field: yaml.NewScalarRNode(*written.SourceValue)}, nil
 	}
-	at := place{p.numbers[v], written.Pos, fmt.Sprint(index)}
+	at := entryKey{p.numbers[v], written.Pos, fmt.Sprint(index)}
 	known := p.known.sources[at]
 	p.check(v, known.problem)
 	assumed := &resolved.Feed{Value: layer.TextOf(known.Field)}
@@ -118,8 +118,8 @@ func (p *pass) sourceOf(v *resolved.Visit, written layer.Replacement, index int,
 // learnFrom reports whether a pass went by something that has turned out otherwise.
 func (k *knowledge) learnFrom(p *pass) (again bool) {
 	for _, c := range p.record.Configs {
-		if assumed, used := k.transformers[p.placeOf(c)]; used && !value.Equal(assumed, c.Value()) {
-			k.transformers[p.placeOf(c)] = c.Value()
+		if assumed, used := k.transformers[p.keyOf(c)]; used && !value.Equal(assumed, c.Value()) {
+			k.transformers[p.keyOf(c)] = c.Value()
 			again = true
 		}
 	}

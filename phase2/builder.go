@@ -160,7 +160,8 @@ func (r *build) failIfStrict() error {
 func (r *build) misfits(output assemble.Output, sure []error) []error {
 	misfits := make([]error, len(r.root.Assignments))
 	for i, a := range r.root.Assignments {
-		if a.HitsConfig || output.Assigned[i] || r.log.LeftOut.MayLackResources() && sure[i] == nil {
+		mayFitWhatDidNotRun := r.log.LeftOut.MayLackResources() && sure[i] == nil
+		if a.HitsConfig || output.Assigned[i] || mayFitWhatDidNotRun {
 			continue
 		}
 		var present []layer.ID

@@ -82,7 +82,8 @@ func (r *Result) Explain(question string) (all []Explanation, err error) {
 	all = slices.DeleteFunc(all, func(e Explanation) bool { return e.Content == nil && e.Fields == nil })
 	if len(all) == 0 {
 		whole := jsonptr.Field{Kind: asked.Kind, Name: asked.Name}
-		return nil, diag.Errorf(diag.Pos{}, "%s has never had %s", whole, asked.Pointer).WithHint("explain %s shows its fields", whole)
+		return nil, diag.Errorf(diag.Pos{}, "%s has never had %s", whole, asked.Pointer).
+			WithHint("explain %s shows its fields", whole)
 	}
 	return all, nil
 }
@@ -97,7 +98,8 @@ func explain(build *trace.Build, subject *trace.Resource, pointer jsonptr.Pointe
 	}
 	fields, err := subject.Fields(pointer)
 	if err != nil {
-		return e, diag.Errorf(diag.Pos{}, "cannot follow %s in %s: %s", pointer, id, diag.At(diag.Pos{}, err).Message).WithHint("correct the pointer")
+		return e, diag.Errorf(diag.Pos{}, "cannot follow %s in %s: %s", pointer, id, diag.At(diag.Pos{}, err).Message).
+			WithHint("correct the pointer")
 	}
 	for _, field := range fields {
 		shown := FieldHistory{Pointer: field.At.String()}

@@ -76,7 +76,8 @@ func unknownCommand(app *cli.App, name string) error {
 	for _, command := range app.Commands {
 		names = append(names, command.Name)
 	}
-	return exitError{exitUsage, diag.Errorf(diag.Pos{}, "unknown command %q", name).WithHint("%s", diag.Choose(name, names))}
+	return exitError{exitUsage, diag.Errorf(diag.Pos{}, "unknown command %q", name).
+		WithHint("%s", diag.Choose(name, names))}
 }
 
 func onUsageError(cmd *cli.Context, err error, _ bool) error {

@@ -106,7 +106,8 @@ func outputName(target string) string {
 	}
 	parts := strings.FieldsFunc(filepath.ToSlash(filepath.Clean(target)), func(r rune) bool { return strings.ContainsRune("/:?", r) })
 	parts = slices.DeleteFunc(parts, func(part string) bool {
-		return part == "." || part == ".." || strings.Contains(part, "@") && remote.IsRepo(target)
+		isLogin := strings.Contains(part, "@") && remote.IsRepo(target)
+		return part == "." || part == ".." || isLogin
 	})
 	if len(parts) == 0 {
 		return filepath.Base(fspath.Resolve(target)) + ".yaml"

@@ -32,9 +32,18 @@ Examples:
   kgen check --format github`,
 		Flags: buildFlags(
 			formatFlag("text", "github", "json"),
-			choicesFlag{&cli.StringSliceFlag{Name: "ignore", Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", ")}, rules.Names()},
-			choicesFlag{&cli.StringSliceFlag{Name: "enable", Usage: "switch on `RULE`, which is advice: " + strings.Join(rules.Advice(), ", ")}, rules.Advice()},
-			&cli.BoolFlag{Name: "staged", DisableDefaultText: true, Usage: "check what the next commit changes, renames or deletes, as that commit has it"},
+			choicesFlag{&cli.StringSliceFlag{
+				Name:  "ignore",
+				Usage: "switch off `RULE`: " + strings.Join(rules.Names(), ", "),
+			}, rules.Names()},
+			choicesFlag{&cli.StringSliceFlag{
+				Name:  "enable",
+				Usage: "switch on `RULE`, which is advice: " + strings.Join(rules.Advice(), ", "),
+			}, rules.Advice()},
+			&cli.BoolFlag{
+				Name: "staged", DisableDefaultText: true,
+				Usage: "check what the next commit changes, renames or deletes, as that commit has it",
+			},
 		),
 		Action: withSession(c, func(reading *overlay.Options, building *phase2.Options) {
 			reading.SkipUnfetched, building.Keyless, building.Trace = true, true, true

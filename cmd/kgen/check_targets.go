@@ -32,7 +32,8 @@ func readCheckArguments(ctx context.Context, args []string, staged bool) (asked 
 			asked.files = append(asked.files, arg)
 		}
 	}
-	if !staged && (!inPreCommit() || len(asked.files) == 0) { // pre-commit never passes the name of a deleted file
+	mayMissDeletions := inPreCommit() && len(asked.files) > 0 // pre-commit never passes the name of a deleted file
+	if !staged && !mayMissDeletions {
 		return asked, nil
 	}
 	from, to := os.Getenv("PRE_COMMIT_FROM_REF"), os.Getenv("PRE_COMMIT_TO_REF")
@@ -61,7 +62,7 @@ func (s *session) targetsToCheck(chooser *workspace.Workspace, asked checkArgume
 	if targets, err = s.expand(asked.targets); err != nil || len(changed) == 0 {
 		return targets, nil, err
 	}
-	affected, readByNothing, err := chooser.Affected(s.ctx, chooser.Home(), workspace.NewChange(changed))
+	affected, readByNothing, err := chooser.Affected(s.ctx, chooser.Home(), workspace.NewPathSet(changed))
 	s.warnOfMistypedPaths(readByNothing, asked.fromGit)
 	unread = chooser.Unread(s.ctx, changed, targets, []string{chooser.Home()})
 	return slices.Compact(slices.Sorted(slices.Values(append(targets, affected...)))), unread, err

@@ -109,7 +109,8 @@ func fishCompletion(app *cli.App) (string, error) {
 	script, err := app.ToFishCompletion()
 	offer := func(command, options string, words []string) {
 		if len(words) > 0 {
-			script += fmt.Sprintf("complete -c kgen -n '__fish_seen_subcommand_from %s' %s -a '%s'\n", command, options, strings.Join(words, " "))
+			script += fmt.Sprintf("complete -c kgen -n '__fish_seen_subcommand_from %s' %s -a '%s'\n",
+				command, options, strings.Join(words, " "))
 		}
 	}
 	for _, command := range app.VisibleCommands() {

@@ -129,7 +129,11 @@ func (s *session) diffDirectories(dirs []string, ignore []jsonptr.Field) ([]diff
 // compare takes nil for a side that lacks the target.
 func (s *session) compare(before, after *trace.Build, ignore []jsonptr.Field) diff.Target {
 	options := diff.Options{Ignore: ignore, SecretKey: s.console.knownSecrets().IsKeyOfAValue}
-	target := diff.Target{Status: diff.TargetChanged, Differences: diff.Builds(before, after, options), Upgrades: diff.ChartUpgrades(before, after)}
+	target := diff.Target{
+		Status:      diff.TargetChanged,
+		Differences: diff.Builds(before, after, options),
+		Upgrades:    diff.ChartUpgrades(before, after),
+	}
 	switch {
 	case after == nil:
 		target.Status = diff.TargetRemoved

@@ -107,7 +107,10 @@ func (s *session) buildSides(changed []workspace.Sides) []builtSides {
 	})
 	builds := make([]builtSides, len(changed))
 	for i := range builds {
-		builds[i] = builtSides{before: results[2*i], after: results[2*i+1], beforeErr: cmp.Or(errs[2*i], changed[i].UnknownBefore), afterErr: errs[2*i+1]}
+		builds[i] = builtSides{
+			before: results[2*i], beforeErr: cmp.Or(errs[2*i], changed[i].UnknownBefore),
+			after: results[2*i+1], afterErr: errs[2*i+1],
+		}
 	}
 	return builds
 }
@@ -123,7 +126,8 @@ func (s *session) compareSides(b builtSides, revision *workspace.Revision, ignor
 		}
 		return diff.Target{Status: diff.TargetFailed, Note: note}, b.afterErr
 	case b.beforeErr != nil: // that is a difference, and no trouble
-		target := diff.Target{Status: diff.TargetMended, Note: fmt.Sprintf("it does not build at %s:\n%s", revision.Name, oldProblems)}
+		target := diff.Target{Status: diff.TargetMended, Note: fmt.Sprintf("it does not build at %s:\n%s",
+			revision.Name, oldProblems)}
 		if b.after == nil {
 			target.Status = diff.TargetRemoved
 		}

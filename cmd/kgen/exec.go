@@ -43,7 +43,8 @@ func runExec(s *session, cmd *cli.Context) error {
 		return err
 	}
 	if _, err := exec.LookPath(args[split+1]); err != nil {
-		return exitError{exitNotFound, diag.Errorf(diag.Pos{}, "cannot run %q: %v", args[split+1], errors.Unwrap(err)).WithHint("install it, or correct the command")}
+		return exitError{exitNotFound, diag.Errorf(diag.Pos{}, "cannot run %q: %v", args[split+1], errors.Unwrap(err)).
+			WithHint("install it, or correct the command")}
 	}
 	scratch, err := proc.TempDir("kgen-exec-")
 	if err != nil {

@@ -23,32 +23,71 @@ func buildFlags(own ...cli.Flag) []cli.Flag {
 		return &cli.BoolFlag{Category: category, Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
 	}
 	return append(own,
-		&cli.IntFlag{Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 32, Usage: "run up to `N` plugins at once"},
-		&cli.DurationFlag{Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute, Usage: "stop a plugin, Helm or a fetch after `DURATION`; 0 for never"},
+		&cli.IntFlag{
+			Category: kgen, Name: "jobs", EnvVars: variable("jobs"), Value: 32,
+			Usage: "run up to `N` plugins at once",
+		},
+		&cli.DurationFlag{
+			Category: kgen, Name: "timeout", EnvVars: variable("timeout"), Value: 5 * time.Minute,
+			Usage: "stop a plugin, Helm or a fetch after `DURATION`; 0 for never",
+		},
 		on(kgen, "strict", "fail on warnings"),
 		on(kgen, "keyless", "run no plugin, and put placeholders for SOPS-encrypted values"),
-		&cli.StringSliceFlag{Category: kgen, Name: "set", EnvVars: variable("set"), KeepSpace: true, Usage: "as a last patch, set `KIND[/NAME]:POINTER=VALUE` in configs, charts and resources"},
-		choiceFlag{&cli.StringFlag{Category: kgen, Name: "fetch", EnvVars: variable("fetch"), Value: fetchPolicies[0], Usage: "fetch remote bases, files and charts `WHEN`: always, missing from the cache, or never"}, fetchPolicies},
-		&cli.StringSliceFlag{Category: kgen, Name: "on-collision", EnvVars: variable("on-collision"), Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind="},
-		choiceFlag{&cli.StringFlag{Category: kgen, Name: "load-restrictor", EnvVars: variable("load-restrictor"), Value: types.LoadRestrictionsRootOnly.String(), Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory"}, loadRestrictors},
+		&cli.StringSliceFlag{
+			Category: kgen, Name: "set", EnvVars: variable("set"), KeepSpace: true,
+			Usage: "as a last patch, set `KIND[/NAME]:POINTER=VALUE` in configs, charts and resources",
+		},
+		choiceFlag{&cli.StringFlag{
+			Category: kgen, Name: "fetch", EnvVars: variable("fetch"), Value: fetchPolicies[0],
+			Usage: "fetch remote bases, files and charts `WHEN`: always, missing from the cache, or never",
+		}, fetchPolicies},
+		&cli.StringSliceFlag{
+			Category: kgen, Name: "on-collision", EnvVars: variable("on-collision"),
+			Usage: "when two resources have one id, apply `RULE`: error, merge or replace, alone or after Kind=",
+		},
+		choiceFlag{&cli.StringFlag{
+			Category: kgen, Name: "load-restrictor", EnvVars: variable("load-restrictor"), Value: types.LoadRestrictionsRootOnly.String(),
+			Usage: "with the `MODE` LoadRestrictionsNone, a kustomization may load files from outside its directory",
+		}, loadRestrictors},
 
 		on(plugins, "enable-alpha-plugins", "allow legacy plugins, container functions and Helm"),
 		on(plugins, "enable-exec", "allow exec functions too; only for trees that you trust"),
 		on(plugins, "network", "allow the network for container functions that ask for it"),
-		&cli.StringFlag{Category: plugins, Name: "network-name", EnvVars: variable("network-name"), Usage: "a `NAME` that is ignored, as in kustomize"},
-		&cli.StringSliceFlag{Category: plugins, Name: "mount", EnvVars: variable("mount"), KeepSpace: true, Usage: "give container functions a `MOUNT`, such as type=bind,src=/a,dst=/b"},
-		&cli.StringSliceFlag{Category: plugins, Name: "env", EnvVars: variable("env"), Aliases: []string{"e"}, KeepSpace: true, Usage: "give functions the variable `NAME=VALUE`"},
+		&cli.StringFlag{
+			Category: plugins, Name: "network-name", EnvVars: variable("network-name"),
+			Usage: "a `NAME` that is ignored, as in kustomize",
+		},
+		&cli.StringSliceFlag{
+			Category: plugins, Name: "mount", EnvVars: variable("mount"), KeepSpace: true,
+			Usage: "give container functions a `MOUNT`, such as type=bind,src=/a,dst=/b",
+		},
+		&cli.StringSliceFlag{
+			Category: plugins, Name: "env", EnvVars: variable("env"), Aliases: []string{"e"}, KeepSpace: true,
+			Usage: "give functions the variable `NAME=VALUE`",
+		},
 		on(plugins, "as-current-user", "run container functions as this user"),
 
 		on(helm, "enable-helm", "allow Helm charts"),
-		&cli.StringFlag{Category: helm, Name: "helm-command", EnvVars: variable("helm-command"), Value: "helm", Usage: "the Helm `PROGRAM`"},
-		&cli.StringSliceFlag{Category: helm, Name: "helm-api-versions", EnvVars: variable("helm-api-versions"), KeepSpace: true, Usage: "add `VERSION` to Capabilities.APIVersions"},
-		&cli.StringFlag{Category: helm, Name: "helm-kube-version", EnvVars: variable("helm-kube-version"), Usage: "the `VERSION` for Capabilities.KubeVersion"},
+		&cli.StringFlag{
+			Category: helm, Name: "helm-command", EnvVars: variable("helm-command"), Value: "helm",
+			Usage: "the Helm `PROGRAM`",
+		},
+		&cli.StringSliceFlag{
+			Category: helm, Name: "helm-api-versions", EnvVars: variable("helm-api-versions"), KeepSpace: true,
+			Usage: "add `VERSION` to Capabilities.APIVersions",
+		},
+		&cli.StringFlag{
+			Category: helm, Name: "helm-kube-version", EnvVars: variable("helm-kube-version"),
+			Usage: "the `VERSION` for Capabilities.KubeVersion",
+		},
 		on(helm, "helm-debug", "run Helm with --debug"),
 
 		&cli.StringFlag{Name: "reorder", EnvVars: variable("reorder"), Hidden: true},
 		&cli.BoolFlag{Name: "enable-managedby-label", EnvVars: variable("enable-managedby-label"), Hidden: true},
-		&cli.BoolFlag{Category: kgen, Name: "stack-trace", DisableDefaultText: true, Usage: "after a crash, print the calls that led to it"},
+		&cli.BoolFlag{
+			Category: kgen, Name: "stack-trace", DisableDefaultText: true,
+			Usage: "after a crash, print the calls that led to it",
+		},
 	)
 }
 

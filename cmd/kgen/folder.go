@@ -13,7 +13,10 @@ import (
 )
 
 func depfileFlag() cli.Flag {
-	return &cli.StringFlag{Name: "depfile", TakesFile: true, Usage: "write Make rules to `FILE`, with every input as a prerequisite of OUT/kustomization.yaml"}
+	return &cli.StringFlag{
+		Name: "depfile", TakesFile: true,
+		Usage: "write Make rules to `FILE`, with every input as a prerequisite of OUT/kustomization.yaml",
+	}
 }
 
 // folderDestination is where prepare or resolve writes.
@@ -26,7 +29,8 @@ type folderDestination struct {
 // newFolderDestination finds the mistakes in the call before anything is built. depfile may be empty.
 func newFolderDestination(dir, depfile string) (folderDestination, error) {
 	d := folderDestination{dir: dir, depfile: depfile, started: time.Now()}
-	if d.holdsDepfile() && (filepath.Dir(fspath.Resolve(depfile)) != fspath.Resolve(dir) || filepath.Ext(depfile) != ".d") {
+	fitsInside := filepath.Dir(fspath.Resolve(depfile)) == fspath.Resolve(dir) && filepath.Ext(depfile) == ".d"
+	if d.holdsDepfile() && !fitsInside {
 		return d, usageErrorf("a depfile inside %s must lie directly in it, and end in .d", dir)
 	}
 	return d, output.CheckReplaceable(dir, nil)

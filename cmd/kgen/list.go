@@ -51,7 +51,8 @@ func runList(s *session, cmd *cli.Context) error {
 	disk := s.newDisk()
 	for i, target := range targets {
 		if !disk.HasKustomization(target) && (s.chooser == nil || !s.chooser.Has(s.ctx, target)) {
-			return diag.Errorf(diag.Pos{}, "%s has no kustomization", target).WithHint("write %s for the targets below it", filepath.Join(target, "..."))
+			return diag.Errorf(diag.Pos{}, "%s has no kustomization", target).
+				WithHint("write %s for the targets below it", filepath.Join(target, "..."))
 		}
 		targets[i] = filepath.ToSlash(filepath.Clean(target))
 	}
@@ -91,7 +92,7 @@ func (s *session) changedSince(name, dir string, targets []string) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	return chooser.Reached(s.ctx, workspace.NewChange(changed), targets), nil
+	return chooser.Reached(s.ctx, workspace.NewPathSet(changed), targets), nil
 }
 
 // listedTarget is an item of list --format json. Fields may be added to it, but none is removed.

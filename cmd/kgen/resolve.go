@@ -94,14 +94,18 @@ func (s *session) resolve(target, out string) (folder *plain.Folder, inputs []st
 // checkUpToDate passes over a depfile, and the charts that kustomize has pulled into the folder.
 func checkUpToDate(folder *plain.Folder, target, out string) error {
 	outdated := output.ResolvedFolder.Outdated(out, folder.Files, func(path string) bool {
-		isPulled := slices.ContainsFunc(folder.PullDirs, func(dir string) bool { return strings.HasPrefix(path, filepath.ToSlash(filepath.Dir(dir))+"/") })
-		return isPulled || filepath.Dir(path) == "." && filepath.Ext(path) == ".d"
+		isPulled := slices.ContainsFunc(folder.PullDirs, func(dir string) bool {
+			return strings.HasPrefix(path, filepath.ToSlash(filepath.Dir(dir))+"/")
+		})
+		isDepfile := filepath.Dir(path) == "." && filepath.Ext(path) == ".d"
+		return isPulled || isDepfile
 	})
 	if len(outdated) == 0 {
 		return nil
 	}
 	const mostNamed = 10
-	problem := diag.Errorf(diag.Pos{}, "%s is out of date", out).WithHint("run `kgen resolve %s -o %s`, with the same flags", target, out)
+	problem := diag.Errorf(diag.Pos{}, "%s is out of date", out).
+		WithHint("run `kgen resolve %s -o %s`, with the same flags", target, out)
 	for _, path := range outdated[:min(len(outdated), mostNamed)] {
 		problem = problem.WithNote("%s differs", filepath.Join(out, path))
 	}

@@ -80,7 +80,8 @@ func noticeOfUnread(paths []string) *diag.Error {
 	for _, path := range paths {
 		names = append(names, filepath.ToSlash(files.Local().Name(path)))
 	}
-	notice := diag.Errorf(diag.Pos{}, "no target reads these changed files: %s", strings.Join(names, ", ")).WithHint(rules.HintForUnread)
+	notice := diag.Errorf(diag.Pos{}, "no target reads these changed files: %s", strings.Join(names, ", ")).
+		WithHint(rules.HintForUnread)
 	return notice.Because(resolved.ErrNotLookedAt)
 }
 
@@ -131,7 +132,8 @@ func (s *session) targetsIn(dir string) ([]string, error) {
 	}
 	problem := diag.Errorf(diag.Pos{}, "there is no kustomization to build in or below %s", dir)
 	if chooser.Settings.Targets != nil || chooser.Settings.Exclude != nil {
-		return nil, problem.WithHint("see targets and exclude in %s, or name a directory without /...", filepath.Join(chooser.Settings.Dir, workspace.SettingsFile))
+		return nil, problem.WithHint("see targets and exclude in %s, or name a directory without /...",
+			filepath.Join(chooser.Settings.Dir, workspace.SettingsFile))
 	}
 	return nil, problem.WithHint("Components, hidden folders and prepared folders are not targets")
 }

@@ -5,54 +5,54 @@ import (
 	"strings"
 )
 
-// change is what becomes of one entry of a map or list.
-type change struct {
+// entryEdit is what becomes of one entry of a map or list.
+type entryEdit struct {
 	old  int   // its index among the written entries, or -1 if it is new
 	want field // with no value if it is removed
 }
 
-func (c change) isNew() bool     { return c.old < 0 }
-func (c change) isRemoved() bool { return c.want.value == nil }
+func (c entryEdit) isNew() bool     { return c.old < 0 }
+func (c entryEdit) isRemoved() bool { return c.want.value == nil }
 
 // changesOf pairs the entries of two maps or two lists, in the order in which to write them.
-func changesOf(old, want *node) []change {
+func changesOf(old, want *node) []entryEdit {
 	if old.kind == listKind {
 		return listChanges(old, want)
 	}
-	var changes []change
+	var changes []entryEdit
 	values, written := want.byKey(), map[string]bool{}
 	for i, f := range old.written {
 		written[f.key] = true
 		f.value = values[f.key]
-		changes = append(changes, change{i, f})
+		changes = append(changes, entryEdit{i, f})
 	}
 	for _, f := range want.fields {
 		if !written[f.key] {
-			changes = append(changes, change{-1, f})
+			changes = append(changes, entryEdit{-1, f})
 		}
 	}
 	return changes
 }
 
-func listChanges(old, want *node) []change {
+func listChanges(old, want *node) []entryEdit {
 	places := map[*node]int{}
 	for i, f := range old.written {
 		places[f.value] = i
 	}
-	var changes []change
+	var changes []entryEdit
 	next := 0
 	removeUpTo := func(end int) {
 		for ; next < end; next++ {
-			changes = append(changes, change{old: next})
+			changes = append(changes, entryEdit{old: next})
 		}
 	}
 	for _, f := range want.fields {
 		if i, ok := places[f.value.origin()]; ok && i >= next {
 			removeUpTo(i)
-			changes = append(changes, change{i, f})
+			changes = append(changes, entryEdit{i, f})
 			next++
 		} else {
-			changes = append(changes, change{-1, f})
+			changes = append(changes, entryEdit{-1, f})
 		}
 	}
 	removeUpTo(len(old.written))
@@ -64,7 +64,7 @@ func editable(old, want *node) bool {
 	if old.kind != want.kind || old.tag != want.tag || len(old.written) == 0 || len(want.fields) == 0 {
 		return false
 	}
-	return old.kind == mapKind || slices.ContainsFunc(listChanges(old, want), func(c change) bool {
+	return old.kind == mapKind || slices.ContainsFunc(listChanges(old, want), func(c entryEdit) bool {
 		return !c.isNew() && !c.isRemoved()
 	})
 }
@@ -90,7 +90,7 @@ func gapOf(text string) gap {
 
 // rewriteInline returns old, a map or list whose opening bracket is at open, with the changes made.
 // entry writes each entry that stays or is new; separator goes after a comma if old shows no example.
-func rewriteInline(text string, old *node, open int, changes []change, separator string, entry func(change) string) string {
+func rewriteInline(text string, old *node, open int, changes []entryEdit, separator string, entry func(entryEdit) string) string {
 	var gaps []gap
 	offset := open + 1
 	for _, f := range old.written {
@@ -114,7 +114,7 @@ func rewriteInline(text string, old *node, open int, changes []change, separator
 		}
 		out.WriteString(tail + lead)
 	}
-	for i, c := range slices.DeleteFunc(changes, change.isRemoved) {
+	for i, c := range slices.DeleteFunc(changes, entryEdit.isRemoved) {
 		lead := separator
 		if c.old > 0 || c.old == 0 && strings.Contains(gaps[0].lead, "\n") {
 			lead = gaps[c.old].lead

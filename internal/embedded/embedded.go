@@ -83,7 +83,10 @@ func Merge(name, lower, upper string) (string, error) {
 	}
 	if file.root != nil && file.root.isCollection() && !changes.root.isCollection() {
 		line := 1 + strings.Count(changes.text[:changes.root.start], "\n")
-		return "", &SyntaxError{Upper: true, Line: line, Reason: "it is one single value, which would replace the whole earlier file; is a space missing after a colon?"}
+		return "", &SyntaxError{
+			Upper: true, Line: line,
+			Reason: "it is one single value, which would replace the whole earlier file; is a space missing after a colon?",
+		}
 	}
 	merged := merge(file.root, changes.root)
 	if sameSpelling(file.root, merged) {

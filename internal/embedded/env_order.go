@@ -24,7 +24,7 @@ func keysUsedBy(f field) (keys []string) {
 
 // inOrderOfUse is changesOf for an env file, whose readers expand it from top to bottom. A new key
 // goes above the first that uses it, and a changed one below those that it now uses.
-func inOrderOfUse(text string, old, want *node) ([]change, error) {
+func inOrderOfUse(text string, old, want *node) ([]entryEdit, error) {
 	changes := changesOf(old, want)
 	existing, added := changes[:len(old.written)], slices.Clone(changes[len(old.written):])
 	before, lastPlace, firstUser := old.byKey(), map[string]int{}, map[string]int{}
@@ -51,7 +51,7 @@ func inOrderOfUse(text string, old, want *node) ([]change, error) {
 		case c.isRemoved():
 		case !sameSpelling(before[c.want.key], c.want.value) && usesKeyFrom(c.want, i):
 			moved := field{key: c.want.key, value: c.want.value}
-			added = append(added, change{-1, moved})
+			added = append(added, entryEdit{-1, moved})
 			existing[i].want.value = nil
 			delete(lastPlace, moved.key)
 		default:
@@ -59,7 +59,7 @@ func inOrderOfUse(text string, old, want *node) ([]change, error) {
 		}
 	}
 
-	above := map[int][]change{} // by the place of the entry that they go above
+	above := map[int][]entryEdit{} // by the place of the entry that they go above
 	for _, c := range slices.Backward(added) {
 		place, used := firstUser[c.want.key]
 		if !used {
@@ -71,7 +71,7 @@ func inOrderOfUse(text string, old, want *node) ([]change, error) {
 		noteUses(c.want, place)
 		above[place] = slices.Insert(above[place], 0, c)
 	}
-	var ordered []change
+	var ordered []entryEdit
 	for i, c := range existing {
 		ordered = append(append(ordered, above[i]...), c)
 	}

@@ -118,7 +118,7 @@ func (w jsonWriter) rewrite(old, want *node, spread bool) string {
 	if !editable(old, want) {
 		return indentRest(w.render(want, spread), indentAt(w.text, old.start))
 	}
-	return rewriteInline(w.text, old, old.start, changesOf(old, want), w.space, func(c change) string {
+	return rewriteInline(w.text, old, old.start, changesOf(old, want), w.space, func(c entryEdit) string {
 		if c.isNew() {
 			return indentRest(w.renderEntry(old.kind, c.want, spread), indentAt(w.text, old.written[0].start))
 		}

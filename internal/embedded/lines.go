@@ -50,7 +50,7 @@ func (s lineSyntax) spell(n *node) string {
 }
 
 // write changes every copy of a key, since readers differ in which one they take.
-func (s lineSyntax) write(original string, old *node, changes []change) []string {
+func (s lineSyntax) write(original string, old *node, changes []entryEdit) []string {
 	text := terminated(original)
 	var out, added strings.Builder
 	offset, before := 0, old.byKey()

@@ -126,8 +126,9 @@ func writeProperties(text string, old, want *node) ([]string, error) {
 func escapeProperty(text, special string) string {
 	var out strings.Builder
 	for i, c := range text {
+		wouldPassForSeparator := i == 0 && strings.ContainsRune(" =:", c)
 		switch {
-		case c == '\\' || strings.ContainsRune(special, c) || i == 0 && strings.ContainsRune(" =:", c):
+		case c == '\\' || strings.ContainsRune(special, c) || wouldPassForSeparator:
 			out.WriteString(`\` + string(c))
 		case c == '\n':
 			out.WriteString(`\n`)

@@ -137,7 +137,7 @@ func (w *tomlWriter) rewrite(old, want *node) string {
 	if !editable(old, want) {
 		return tomlValue(want)
 	}
-	return rewriteInline(w.text, old, old.start, changesOf(old, want), " ", func(c change) string {
+	return rewriteInline(w.text, old, old.start, changesOf(old, want), " ", func(c entryEdit) string {
 		switch {
 		case !c.isNew():
 			f := old.written[c.old]

@@ -83,7 +83,8 @@ func (s yamlStyle) node(n *node, inline bool) *yaml.Node {
 	case n.kind == stringKind:
 		y = s.quoted(yamlString(n.text), inline)
 	}
-	if n.kind == nullKind && y.Value == "" && (inline || !n.blank) {
+	mayStayBlank := n.blank && !inline
+	if n.kind == nullKind && y.Value == "" && !mayStayBlank {
 		y.Value = "null"
 	}
 	if inline && source != nil && source.Style == 0 && source.ShortTag() == timestampTag {
@@ -133,7 +134,8 @@ func (s yamlStyle) quoted(y *yaml.Node, inline bool) *yaml.Node {
 		return y
 	}
 	y.Style &= yaml.TaggedStyle
-	if inline || s.cautious || strings.TrimLeft(y.Value, whitespace) != y.Value || strings.HasSuffix(y.Value, "\n\n") {
+	hasSpaceAtAnEnd := strings.TrimLeft(y.Value, whitespace) != y.Value || strings.HasSuffix(y.Value, "\n\n")
+	if inline || s.cautious || hasSpaceAtAnEnd {
 		y.Style |= yaml.DoubleQuotedStyle
 	} else {
 		y.Style |= yaml.LiteralStyle
@@ -147,7 +149,8 @@ var specialInYAML11 = regexp.MustCompile(`^(?:[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+
 func yamlString(text string) *yaml.Node {
 	y := &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Value: text}
 	isWord := !strings.ContainsAny(text, " []{}*&") // anything else is a string, or gets quotes anyway
-	if isWord && yaml.IsValueNonString(text) || specialInYAML11.MatchString(text) || isHugeNumber(text) {
+	passesForAnotherType := isWord && yaml.IsValueNonString(text)
+	if passesForAnotherType || specialInYAML11.MatchString(text) || isHugeNumber(text) {
 		y.Style = yaml.DoubleQuotedStyle
 	}
 	return y

@@ -106,7 +106,7 @@ func (w yamlWriter) edited(old, want *node) (text string, end int, ok bool) {
 			entries[c.old] = w.inlineEntry(old.kind, old.written[c.old], c.want)
 		}
 	}
-	return rewriteInline(w.text, old, open, changes, " ", func(c change) string {
+	return rewriteInline(w.text, old, open, changes, " ", func(c entryEdit) string {
 		if c.isNew() {
 			return w.style.inlineEntry(old.kind, c.want)
 		}
@@ -115,7 +115,7 @@ func (w yamlWriter) edited(old, want *node) (text string, end int, ok bool) {
 }
 
 // changes keeps a map's << as long as every key that it brings is still wanted.
-func (w yamlWriter) changes(old, want *node) []change {
+func (w yamlWriter) changes(old, want *node) []entryEdit {
 	changes := changesOf(old, want)
 	i := slices.IndexFunc(old.written, field.isMergeKey)
 	if i < 0 {
@@ -128,7 +128,7 @@ func (w yamlWriter) changes(old, want *node) []change {
 		return changes
 	}
 	changes[i].want.value = source
-	return slices.DeleteFunc(changes, func(c change) bool {
+	return slices.DeleteFunc(changes, func(c entryEdit) bool {
 		return c.isNew() && sameSpelling(before[c.want.key], c.want.value)
 	})
 }
@@ -146,7 +146,7 @@ func (w yamlWriter) inlineEntry(parent kind, old, want field) string {
 }
 
 // block returns a map or list without brackets, up to the end of its last line.
-func (w yamlWriter) block(old *node, changes []change) string {
+func (w yamlWriter) block(old *node, changes []entryEdit) string {
 	first := old.written[0].start
 	indent := strings.Repeat(" ", column(w.text, first))
 	var lines strings.Builder

@@ -46,8 +46,8 @@ type Disk struct {
 	stopFetching context.CancelCauseFunc
 }
 
-// place is a path with its symlinks resolved.
-type place struct {
+// resolvedPath is a path with its symlinks resolved.
+type resolvedPath struct {
 	path string
 	info fs.FileInfo
 }
@@ -79,7 +79,7 @@ func (d *Disk) abs(path string) string {
 func (d *Disk) Resolve(path string) (string, fs.FileInfo, error) {
 	path = d.abs(path)
 	if known, ok := d.resolved.Load(path); ok {
-		return known.(place).path, known.(place).info, nil
+		return known.(resolvedPath).path, known.(resolvedPath).info, nil
 	}
 	target := path
 	if parent := filepath.Dir(path); parent != path && !d.isTopOfClone(path) {
@@ -99,7 +99,7 @@ func (d *Disk) Resolve(path string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return target, nil, err
 	}
-	d.resolved.Store(path, place{target, info})
+	d.resolved.Store(path, resolvedPath{target, info})
 	return target, info, nil
 }
 

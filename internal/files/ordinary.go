@@ -19,7 +19,10 @@ func parseOrdinary(content []byte) *yaml.RNode {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}
 	var doc yaml.Node
-	if yaml.Unmarshal(content, &doc) != nil || len(doc.Content) != 1 || doc.Content[0].Kind != yaml.MappingNode || !isOrdinary(doc.Content[0], 1) {
+	if yaml.Unmarshal(content, &doc) != nil || len(doc.Content) != 1 {
+		return nil
+	}
+	if doc.Content[0].Kind != yaml.MappingNode || !isOrdinary(doc.Content[0], 1) {
 		return nil
 	}
 	node := yaml.NewRNode(&doc)

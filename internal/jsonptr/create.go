@@ -3,7 +3,6 @@ package jsonptr
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,8 @@ func checkCreatable(op Op, path Pointer, absent int) error {
 		}
 		if depth > 0 && holdsLabels(path[:depth-1]) {
 			key := Pointer{strings.Join(path[depth-1:], "/")}
-			return diag.Errorf(diag.Pos{}, "cannot %s %s: the value of a label or an annotation is a string, not a map or a list", op.Op, op.Path).
+			return diag.Errorf(diag.Pos{}, "cannot %s %s: the value of a label or an annotation is a string, not a map or a list",
+				op.Op, op.Path).
 				WithHint("write a / within a key as ~1: %s%s", path[:depth-1], key)
 		}
 	}
@@ -42,7 +42,11 @@ func holdsLabels(p Pointer) bool {
 
 // createFile starts the absent file into which op adds, since no key of a ConfigMap can hold a map.
 func (e *expansion) createFile(op Op, path Pointer) error {
-	if !e.Create || !slices.Contains([]string{"add", "move", "copy"}, op.Op) || len(path) <= 2 || !isKeyOfData(e.doc, path[:2]) {
+	adds := op.Op == "add" || op.Op == "move" || op.Op == "copy"
+	if !e.Create || !adds {
+		return nil
+	}
+	if leadsIntoFile := len(path) > 2 && isKeyOfData(e.doc, path[:2]); !leadsIntoFile {
 		return nil
 	}
 	file := path[:2]
@@ -50,7 +54,8 @@ func (e *expansion) createFile(op Op, path Pointer) error {
 		return err
 	}
 	if !embedded.Knows(file[1]) {
-		return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, and its name does not say which kind of file to make", op.Op, op.Path, file).
+		return diag.Errorf(diag.Pos{}, "cannot %s %s: %s does not exist, and its name does not say which kind of file to make",
+			op.Op, op.Path, file).
 			WithHint("add the key with its whole text, or end its name in .yaml, .json, .toml, .properties or .env")
 	}
 	return e.forEach(Op{Op: "add", Path: file.String(), Value: json.RawMessage(`""`)}, file, e.add)

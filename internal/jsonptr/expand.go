@@ -121,7 +121,9 @@ func (e *expansion) leadsIntoEditedFile(path Pointer) bool {
 // staysInFile reports whether an operation needs nothing but the file that is being edited.
 func (e *expansion) staysInFile(next Op) bool {
 	path, err := Parse(next.Path)
-	return err == nil && next.From == "" && next.Op != "copy" && !slices.Contains(path, star) && e.leadsIntoEditedFile(path)
+	readsAnotherPlace := next.From != "" || next.Op == "copy"
+	isOnePlace := err == nil && !slices.Contains(path, star)
+	return !readsAnotherPlace && isOnePlace && e.leadsIntoEditedFile(path)
 }
 
 // closeFile puts the text of the file that is being edited into the document.
@@ -180,8 +182,8 @@ func (e *expansion) removeOrReplace(v *view, op Op, path Pointer) ([]Op, error) 
 	return nil, &MissingError{Op: op, Absent: path[:len(v.found)+1], Option: "ignoreMissingPath"}
 }
 
-func (e *expansion) set(v *view, path Pointer, valueFor func(Place) (json.RawMessage, error)) ([]Op, error) {
-	place := Place{InFile: len(v.files) > 0}
+func (e *expansion) set(v *view, path Pointer, valueFor func(Destination) (json.RawMessage, error)) ([]Op, error) {
+	place := Destination{InFile: len(v.files) > 0}
 	if len(v.found) == len(path) {
 		place.Holds = v.value
 	}

@@ -78,7 +78,7 @@ func TestSet(t *testing.T) {
 	} {
 		p := Patcher{Doc: []byte(c.doc)}
 		path, _ := Parse(c.path)
-		_, err := p.Set(path, func(Place) (json.RawMessage, error) { return []byte(`9`), nil })
+		_, err := p.Set(path, func(Destination) (json.RawMessage, error) { return []byte(`9`), nil })
 		check(t, c.path, p.Doc, err, c.want)
 	}
 }

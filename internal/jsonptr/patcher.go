@@ -15,7 +15,8 @@ const (
 )
 
 // ErrTooMuchCopied is the refusal to go past those limits.
-var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values", MaxCopiedBytes>>20, MaxCopiedValues)
+var ErrTooMuchCopied = fmt.Errorf("the patch copies more than the limit of %d MiB or %d values",
+	MaxCopiedBytes>>20, MaxCopiedValues)
 
 // Verbs lists the operations.
 var Verbs = []string{"add", "remove", "replace", "move", "copy", "test"}
@@ -133,22 +134,22 @@ func (p *Patcher) copyWithinLimits(e *expansion, op Op) error {
 	return nil
 }
 
-// Place is where Set is about to put a value.
-type Place struct {
+// Destination is where Set is about to put a value.
+type Destination struct {
 	Holds  any  // what is there now, or nil
 	InFile bool // it lies in a string that holds a file
 }
 
 // Set replaces what is at path, also a list item, or else creates it, whatever p's options. It
 // returns no operations if a * met only empty lists.
-func (p *Patcher) Set(path Pointer, valueFor func(Place) (json.RawMessage, error)) ([]Op, error) {
+func (p *Patcher) Set(path Pointer, valueFor func(Destination) (json.RawMessage, error)) ([]Op, error) {
 	doc, err := Decode(p.Doc)
 	if err != nil {
 		return nil, err
 	}
 	e := expansion{Options: Options{Create: true}, doc: doc}
 	set := func(v *view, _ Op, path Pointer) ([]Op, error) { return e.set(v, path, valueFor) }
-	inSealedFile, _ := valueFor(Place{InFile: true}) // it only tells one placeholder from another
+	inSealedFile, _ := valueFor(Destination{InFile: true}) // it only tells one placeholder from another
 	path = path.inItsDataMap(doc)
 	if err := e.forEach(Op{Op: "add", Path: path.String(), Value: inSealedFile}, path, set); err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ func (f *File) misfits(value any, t reflect.Type, path []any) (problems []error)
 		t = t.Elem()
 	}
 	_, isString := value.(string)
-	if value == nil || t.Kind() == reflect.Interface || isString && alsoTakesString(t) {
+	isShortForm := isString && alsoTakesString(t)
+	if value == nil || t.Kind() == reflect.Interface || isShortForm {
 		return nil
 	}
 	if want, got := describeType(t), describeValue(value); want != got {

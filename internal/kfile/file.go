@@ -119,8 +119,9 @@ func parse(text files.Text, dropsUnknownFields bool) (file *File, err error) {
 	)
 	f.Deprecations = *f.Plain.CheckDeprecatedFields()
 	f.Plain.FixKustomization()
-	f.Empty = f.Plain.CheckEmpty() != nil && all.Resources == nil && all.Patches == nil && all.PatchesJSON6902 == nil &&
-		all.Sources == nil && all.OnCollision == nil && all.MergeKeys == nil
+	hasWidenedField := all.Resources != nil || all.Patches != nil || all.PatchesJSON6902 != nil
+	hasOwnField := all.Sources != nil || all.OnCollision != nil || all.MergeKeys != nil
+	f.Empty = f.Plain.CheckEmpty() != nil && !hasWidenedField && !hasOwnField
 	for _, message := range f.Plain.EnforceFields() {
 		field, _, _ := strings.Cut(message, " ")
 		problems = append(problems, diag.Errorf(f.Pos(field), "%s", message).WithHint("correct or remove the field"))
@@ -263,7 +264,8 @@ func (f *File) warnOfDuplicates(node *yaml.Node, top bool) {
 			}
 			if line, seen := first[name]; seen && name != "<<" {
 				f.Warnings = append(f.Warnings,
-					diag.Errorf(diag.Pos{File: f.name, Line: key.Line}, "duplicate key %q, also on line %d; only one takes effect", key.Value, line).
+					diag.Errorf(diag.Pos{File: f.name, Line: key.Line}, "duplicate key %q, also on line %d; only one takes effect",
+						key.Value, line).
 						WithHint("join the two"))
 			}
 			first[name] = key.Line

@@ -30,7 +30,8 @@ var (
 
 func isUnambiguous(node *yaml.Node) bool {
 	if node.Kind == yaml.ScalarNode && node.Style == 0 {
-		return surelyText.MatchString(node.Value) && (len(node.Value) > len("yes") || !oldBoolean.MatchString(node.Value))
+		isBoolean := len(node.Value) <= len("yes") && oldBoolean.MatchString(node.Value)
+		return surelyText.MatchString(node.Value) && !isBoolean
 	}
 	return node.Style&yaml.FoldedStyle == 0 && !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !isUnambiguous(child) })
 }

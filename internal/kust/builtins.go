@@ -55,7 +55,8 @@ var Transformers = map[string][]func() resmap.TransformerPlugin{
 // Helpers returns what a builtin needs to read its config. It runs in dir, and gets files from load.
 func Helpers(dir string, load func(path string) ([]byte, error)) *resmap.PluginHelpers {
 	deps := provider.NewDepProvider()
-	return resmap.NewPluginHelpers(loader{dir, load}, deps.GetFieldValidator(), resmap.NewFactory(deps.GetResourceFactory()), &types.PluginConfig{})
+	factory := resmap.NewFactory(deps.GetResourceFactory())
+	return resmap.NewPluginHelpers(loader{dir, load}, deps.GetFieldValidator(), factory, &types.PluginConfig{})
 }
 
 type loader struct {

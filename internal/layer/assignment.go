@@ -52,7 +52,7 @@ func (a Assignment) Failed(subject ID, err error) *diag.Error {
 
 // ApplyTo makes the assignment in a resource or a config, and returns the plain operations that it amounts to.
 func (a Assignment) ApplyTo(subject ID, patcher *jsonptr.Patcher) ([]jsonptr.Op, error) {
-	return patcher.Set(a.Pointer, func(place jsonptr.Place) (json.RawMessage, error) {
+	return patcher.Set(a.Pointer, func(place jsonptr.Destination) (json.RawMessage, error) {
 		if a.staysText(subject, place) {
 			return a.Value.AsText(), nil
 		}
@@ -62,7 +62,7 @@ func (a Assignment) ApplyTo(subject ID, patcher *jsonptr.Patcher) ([]jsonptr.Op,
 
 // staysText reports whether a value that looks like a number or a boolean is a string all the
 // same, as the tag 1.20 and the commit 1234e56 are.
-func (a Assignment) staysText(subject ID, place jsonptr.Place) bool {
+func (a Assignment) staysText(subject ID, place jsonptr.Destination) bool {
 	if !a.Value.MayBeText || place.InFile {
 		return false
 	}

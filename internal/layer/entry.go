@@ -67,7 +67,8 @@ func (e Entry) Documents() ([]files.Document, error) {
 func checkMetadata(doc files.Document) error {
 	metadata, _ := yamlnode.Field(doc.Node.YNode(), "metadata")
 	if node, line := yamlnode.Field(metadata, "annotations"); node != nil && node.Kind == yaml.SequenceNode && len(node.Content)%2 == 1 {
-		return diag.Errorf(doc.Text.At(line), "metadata.annotations must be a map, not a list").WithHint("write each as `key: value`, with no dash")
+		return diag.Errorf(doc.Text.At(line), "metadata.annotations must be a map, not a list").
+			WithHint("write each as `key: value`, with no dash")
 	}
 	return nil
 }

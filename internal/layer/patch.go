@@ -88,7 +88,8 @@ func (p *Patch) Holds(subject ID, doc any) (bool, error) {
 	for i, pointer := range slices.Concat(p.Existing, p.Missing) {
 		present, err := pointer.Present(doc)
 		if err != nil {
-			return false, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", subject, err).WithHint("use a key that is unique in the list")
+			return false, diag.Errorf(p.Pos, "cannot judge the condition on %s: %v", subject, err).
+				WithHint("use a key that is unique in the list")
 		}
 		if present != (i < len(p.Existing)) {
 			return false, nil

@@ -43,7 +43,8 @@ func parseContent(p *Patch) error {
 		return mergeErr
 	}
 	if json.Unmarshal(p.JSON, &p.Ops) != nil {
-		return diag.Errorf(p.Text.Start, "this is not a JSON patch").WithHint("write a list of operations, each with op and path")
+		return diag.Errorf(p.Text.Start, "this is not a JSON patch").
+			WithHint("write a list of operations, each with op and path")
 	}
 	if len(p.Ops) == 0 && p.Field == kfile.PatchesJSON6902 {
 		return diag.Errorf(p.Text.Start, "the JSON patch is empty").WithHint("add an operation, or remove the entry")
@@ -88,7 +89,8 @@ func checkTarget(p *Patch) error {
 		return diag.Errorf(p.Pos, "a patch with a target must hold one document, not %d", len(p.Docs)).
 			WithHint("split the patch, or remove the target")
 	case p.Field == kfile.PatchesJSON6902 && p.Target.Name == "" && !p.Extended() && !p.Conditional():
-		return diag.Errorf(p.Pos, "a target in patchesJson6902 needs a name").WithHint("add one, or move the entry to patches")
+		return diag.Errorf(p.Pos, "a target in patchesJson6902 needs a name").
+			WithHint("add one, or move the entry to patches")
 	}
 	isNeverApplied := p.IsEmpty() && !p.RequireMatch
 	if _, err := types.NewSelectorRegex(p.Target); err != nil && !isNeverApplied {

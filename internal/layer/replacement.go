@@ -51,7 +51,8 @@ func ReadReplacements(field kfile.ReplacementItem, pos diag.Pos, load func(path 
 		return []Replacement{r}, nil
 	}
 	if field.Source != nil || len(field.Targets) > 0 {
-		return nil, diag.Errorf(pos, "a replacement cannot have both a path and a source or targets").WithHint("make it two entries")
+		return nil, diag.Errorf(pos, "a replacement cannot have both a path and a source or targets").
+			WithHint("make it two entries")
 	}
 	text, err := load(field.Path)
 	if err != nil {
@@ -71,7 +72,8 @@ func ReadReplacements(field kfile.ReplacementItem, pos diag.Pos, load func(path 
 		err = errors.ErrUnsupported
 	}
 	if err != nil {
-		return nil, diag.Errorf(text.Start, "this is neither a replacement nor a list of them").WithHint("give each a source and a list of targets")
+		return nil, diag.Errorf(text.Start, "this is neither a replacement nor a list of them").
+			WithHint("give each a source and a list of targets")
 	}
 	var lines yaml.Node
 	_ = yaml.Unmarshal(text.Bytes, &lines) // then only the lines are lost
@@ -93,7 +95,8 @@ func newReplacement(written kfile.Replacement, pos diag.Pos) (Replacement, error
 	r := Replacement{SourceValue: written.SourceValue, Pos: pos, Written: written}
 	switch {
 	case written.Source == nil && written.SourceValue == nil || written.Targets == nil:
-		return r, diag.Errorf(pos, "a replacement must specify a source and at least one target").WithHint("add what is missing")
+		return r, diag.Errorf(pos, "a replacement must specify a source and at least one target").
+			WithHint("add what is missing")
 	case written.Source != nil && written.SourceValue != nil:
 		return r, diag.Errorf(pos, "a replacement cannot have both source and sourceValue").WithHint("remove one")
 	case written.Source != nil:
@@ -106,7 +109,8 @@ func newReplacement(written kfile.Replacement, pos diag.Pos) (Replacement, error
 	for _, target := range written.Targets {
 		plain := target.Plain()
 		if plain == nil || plain.Select == nil || slices.Contains(plain.Reject, nil) {
-			return r, diag.Errorf(pos, "a replacement's target has no select, or an empty reject").WithHint("give it a selector, such as {kind: Deployment}")
+			return r, diag.Errorf(pos, "a replacement's target has no select, or an empty reject").
+				WithHint("give it a selector, such as {kind: Deployment}")
 		}
 		if _, err := types.NewTargetSelectorRegex(plain); err != nil {
 			return r, diag.Errorf(pos, "invalid target: %v", err).WithHint("kind, name and namespace are regular expressions")
@@ -114,7 +118,8 @@ func newReplacement(written kfile.Replacement, pos diag.Pos) (Replacement, error
 		if len(plain.FieldPaths) == 0 {
 			plain.FieldPaths = []string{types.DefaultReplacementFieldPath}
 		}
-		r.Targets = append(r.Targets, &kust.Target{TargetSelector: plain, IgnoreMissingPath: target.Options != nil && target.Options.IgnoreMissingPath})
+		ignoresMissingPath := target.Options != nil && target.Options.IgnoreMissingPath
+		r.Targets = append(r.Targets, &kust.Target{TargetSelector: plain, IgnoreMissingPath: ignoresMissingPath})
 	}
 	return r, nil
 }

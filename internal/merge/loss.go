@@ -32,7 +32,8 @@ func (l Loss) Cure(kind, file string) string {
 	if l.Key == nestedName {
 		return "to change one field, use a JSON patch"
 	}
-	return fmt.Sprintf("to merge its items, add `- {kind: %s, path: %s, keys: [%s]}` under mergeKeys in %s", inFlow(kind), inFlow(l.List.String()), inFlow(l.Key), file)
+	return fmt.Sprintf("to merge its items, add `- {kind: %s, path: %s, keys: [%s]}` under mergeKeys in %s",
+		inFlow(kind), inFlow(l.List.String()), inFlow(l.Key), file)
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[/A-Za-z][\w./*~-]*$`)

@@ -73,7 +73,8 @@ func discards(change *resource.Resource, path []string) bool {
 		holder = yamlnode.Child(holder, key)
 	}
 	kept := yamlnode.Child(holder, retainKeys)
-	return yamlnode.ChildText(holder, patchDirective) == "replace" || kept != nil && !hasScalar(kept, path[len(path)-1])
+	isNotRetained := kept != nil && !hasScalar(kept, path[len(path)-1])
+	return yamlnode.ChildText(holder, patchDirective) == "replace" || isNotRetained
 }
 
 // IntoNothing makes a change that finds no resource into one, or reports that it deletes it. A custom
@@ -157,7 +158,8 @@ func mergeStrings(into, from *yaml.Node, rivals []*yaml.Node) {
 	}
 	for key, item := range yamlnode.Pairs(from) {
 		exists := slices.ContainsFunc(rivals, func(rival *yaml.Node) bool { return yamlnode.Child(rival, key.Value) != nil })
-		if isDirective(key.Value) || yamlnode.IsNull(item) && item.Value != "" && exists {
+		isWrittenNull := yamlnode.IsNull(item) && item.Value != ""
+		if isDirective(key.Value) || isWrittenNull && exists {
 			item = nil
 		} else if yamlnode.IsNull(item) {
 			item = yaml.NewStringRNode("").YNode()

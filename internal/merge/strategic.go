@@ -120,7 +120,8 @@ func (s *strategic) mapping(at jsonptr.Pointer, old, change *yaml.Node, shape sc
 }
 
 func isDirective(key string) bool {
-	return key == patchDirective || key == retainKeys || strings.HasPrefix(key, orderPrefix) || strings.HasPrefix(key, deletePrefix)
+	isForList := strings.HasPrefix(key, orderPrefix) || strings.HasPrefix(key, deletePrefix)
+	return key == patchDirective || key == retainKeys || isForList
 }
 
 // isListDirective reports whether an item is only there to say what happens to its list.

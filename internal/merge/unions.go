@@ -39,7 +39,9 @@ func rivalArms(f *field, shape schema.Shape) []string {
 	for field, needed := range typedFields {
 		excludes := func(side Object) bool { return side["type"] != nil && side["type"] != needed && side[field] == nil }
 		union := []string{"type", field}
-		clash := earlier[field] != nil && excludes(later) || later[field] != nil && excludes(earlier)
+		laterExcludes := earlier[field] != nil && excludes(later)
+		earlierExcludes := later[field] != nil && excludes(earlier)
+		clash := laterExcludes || earlierExcludes
 		if clash && bothChanged(union) {
 			return union
 		}
@@ -85,11 +87,15 @@ func (s *strategic) dropRivals(at jsonptr.Pointer, old, change *yaml.Node, shape
 	}
 	for field, needed := range typedFields {
 		oldType := yamlnode.Child(old, "type")
+		hadField := yamlnode.Child(old, field) != nil
+		hadAnotherType := oldType != nil && oldType.Value != needed
+		setsAnotherType := sets("type") && yamlnode.ChildText(change, "type") != needed
+		setsOnlyField := sets(field) && !sets("type")
 		switch {
-		case sets("type") && yamlnode.ChildText(change, "type") != needed && !sets(field) && yamlnode.Child(old, field) != nil && isKubernetesOwn():
+		case hadField && setsAnotherType && !sets(field) && isKubernetesOwn():
 			yamlnode.KeepKeys(old, func(key string) bool { return key != field })
 			s.nulled = true
-		case sets(field) && !sets("type") && oldType != nil && oldType.Value != needed && yamlnode.Child(old, field) == nil && isKubernetesOwn():
+		case hadAnotherType && !hadField && setsOnlyField && isKubernetesOwn():
 			oldType.Value = needed
 		}
 	}

@@ -52,8 +52,9 @@ func compareKinds(a, b resid.Gvk, custom *types.LegacySortOptions) int {
 	text := func(gvk resid.Gvk) string {
 		return cmp.Or(gvk.Group, "~G") + "_" + cmp.Or(gvk.Version, "~V") + "_" + cmp.Or(gvk.Kind, "~K")
 	}
+	areNamespaces := a.Kind == types.NamespaceKind && b.Kind == types.NamespaceKind
 	switch {
-	case a.Kind == types.NamespaceKind && b.Kind == types.NamespaceKind && (a.Group == "" || b.Group == ""):
+	case areNamespaces && (a.Group == "" || b.Group == ""):
 		return strings.Compare(text(b), text(a)) // Kubernetes' own comes first
 	case custom != nil:
 		return cmp.Or(customRank(a.Kind, custom)-customRank(b.Kind, custom), strings.Compare(text(a), text(b)))

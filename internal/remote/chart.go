@@ -52,14 +52,16 @@ func (f *Fetcher) chart(ctx context.Context, key, dest string, pull func(context
 		}
 	}
 	if err := staged.Publish(dest, ordinary, func(path string) error { return copyTree(source, path, ordinary) }); err != nil {
-		return failed(diag.Errorf(diag.Pos{}, "%v", err).WithHint("make the charts' folder writable, or choose another chartHome"))
+		return failed(diag.Errorf(diag.Pos{}, "%v", err).
+			WithHint("make the charts' folder writable, or choose another chartHome"))
 	}
 	return nil
 }
 
 // helmCauses are tried in order on what Helm said.
 var helmCauses = []cause{
-	{"authentication failed: log in with Helm, and name its folder in helmGlobals.configHome", []string{"401 ", "403 ", "unauthorized", "denied"}},
+	{"authentication failed: log in with Helm, and name its folder in helmGlobals.configHome",
+		[]string{"401 ", "403 ", "unauthorized", "denied"}},
 	{certificateHint, []string{"x509", "certificate"}},
 	{networkHint, []string{"dial tcp", "no such host", "connection refused", "timeout"}},
 	{"there is no chart repository at that address: check repo", []string{"index.yaml"}},
@@ -70,7 +72,8 @@ var helmCauses = []cause{
 func PullFailure(key string, err error, stderr string) error {
 	said := secret.HideInAddresses(strings.TrimSpace(stderr))
 	problem := diag.Errorf(diag.Pos{}, "cannot pull the chart %s: %v", secret.HideInAddresses(key), err).
-		WithHint("%s", cmp.Or(hintFor(helmCauses, said), "check that `helm pull` works with this repo, name and version")).Because(err)
+		WithHint("%s",
+			cmp.Or(hintFor(helmCauses, said), "check that `helm pull` works with this repo, name and version")).Because(err)
 	if said != "" {
 		problem = problem.WithNote("%s", said)
 	}

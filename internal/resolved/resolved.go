@@ -77,8 +77,10 @@ func Strictly(warnings []error) (others []error, err error) {
 
 // StaleCopy warns that one side of a diamond has copied a field that the other side changes.
 func StaleCopy(copiedAt diag.Pos, field string, source layer.ID, joinedAt diag.Pos) *diag.Error {
-	return diag.Errorf(copiedAt, "this copies %s of %s before another side changes it, so the copy keeps the old value", field, source).
-		WithNote("%s: joins the sides", joinedAt).WithHint("make the copy in the kustomization that joins the sides, or give a replacement `late: true`")
+	return diag.Errorf(copiedAt, "this copies %s of %s before another side changes it, so the copy keeps the old value",
+		field, source).
+		WithNote("%s: joins the sides", joinedAt).
+		WithHint("make the copy in the kustomization that joins the sides, or give a replacement `late: true`")
 }
 
 // Patch is a patch without those of its documents that were for configs.

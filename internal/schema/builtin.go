@@ -13,17 +13,17 @@ const (
 )
 
 // builtinKind finds a kind in current Kubernetes, or else in kustomize's older schema.
-func builtinKind(kind table.Kind) place {
+func builtinKind(kind table.Kind) knowledge {
 	if name, ok := kubernetesTypes().nameOf[kind]; ok {
-		return kubernetesTypes().place(name)
+		return kubernetesTypes().knowledgeOf(name)
 	}
 	if name, ok := kustomizeTypes().nameOf[kind]; ok {
-		return kustomizeTypes().place(name)
+		return kustomizeTypes().knowledgeOf(name)
 	}
 	return nil
 }
 
-func (t *types) place(typeName string) place {
+func (t *types) knowledgeOf(typeName string) knowledge {
 	return tablePlace{t, table.Field{Type: typeName}}
 }
 
@@ -33,9 +33,9 @@ type tablePlace struct {
 	at    table.Field
 }
 
-func (p tablePlace) field(name string) place {
+func (p tablePlace) field(name string) knowledge {
 	if value, ok := strings.CutPrefix(p.at.Type, table.MapPrefix); ok {
-		return p.types.place(value)
+		return p.types.knowledgeOf(value)
 	}
 	for _, field := range p.types.byName[p.at.Type].Fields {
 		if field.Name == name {
@@ -45,7 +45,7 @@ func (p tablePlace) field(name string) place {
 	return nil
 }
 
-func (p tablePlace) items() place {
+func (p tablePlace) items() knowledge {
 	item, ok := strings.CutPrefix(p.at.Type, table.ListPrefix)
 	if !ok {
 		return nil

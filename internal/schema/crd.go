@@ -7,7 +7,7 @@ import (
 )
 
 // crdVersion finds the schema of one version in a CustomResourceDefinition.
-func crdVersion(crd *yaml.Node, version string) place {
+func crdVersion(crd *yaml.Node, version string) knowledge {
 	if crd != nil && crd.Kind == yaml.DocumentNode && len(crd.Content) > 0 {
 		crd = crd.Content[0]
 	}
@@ -35,7 +35,7 @@ type crdPlace struct {
 	itemOfUnion bool
 }
 
-func (p crdPlace) field(name string) place {
+func (p crdPlace) field(name string) knowledge {
 	if property := child(child(p.schema, "properties"), name); property != nil {
 		return crdPlace{schema: property}
 	}
@@ -45,7 +45,7 @@ func (p crdPlace) field(name string) place {
 	return nil
 }
 
-func (p crdPlace) items() place {
+func (p crdPlace) items() knowledge {
 	if item := child(p.schema, "items"); item != nil {
 		return crdPlace{item, p.markers().has("retainKeys")}
 	}

@@ -13,7 +13,7 @@ import (
 const maxRefs = 100
 
 // openAPIKind finds a kind in kyaml's schema.
-func openAPIKind(apiVersion, kind string, custom bool) place {
+func openAPIKind(apiVersion, kind string, custom bool) knowledge {
 	found := openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: apiVersion, Kind: kind})
 	if found == nil {
 		return nil
@@ -30,7 +30,7 @@ type openAPIPlace struct {
 	itemOfUnion bool
 }
 
-func (p openAPIPlace) step(schema *spec.Schema, itemOfUnion bool) place {
+func (p openAPIPlace) step(schema *spec.Schema, itemOfUnion bool) knowledge {
 	next := openAPIPlace{custom: p.custom, itemOfUnion: itemOfUnion}
 	for range maxRefs {
 		if schema == nil {
@@ -46,7 +46,7 @@ func (p openAPIPlace) step(schema *spec.Schema, itemOfUnion bool) place {
 	return nil
 }
 
-func (p openAPIPlace) field(name string) place {
+func (p openAPIPlace) field(name string) knowledge {
 	if property, ok := p.schema.Properties[name]; ok {
 		return p.step(&property, false)
 	}
@@ -56,7 +56,7 @@ func (p openAPIPlace) field(name string) place {
 	return nil
 }
 
-func (p openAPIPlace) items() place {
+func (p openAPIPlace) items() knowledge {
 	if p.schema.Items == nil {
 		return nil
 	}

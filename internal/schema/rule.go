@@ -10,8 +10,9 @@ type Rule struct {
 
 const wildcard = "*"
 
-func (r Rule) place(group, kind string) place {
-	if len(r.Path) == 0 || r.Kind != kind || (r.Group != "" && r.Group != group) {
+func (r Rule) knowledgeOf(group, kind string) knowledge {
+	isForGroup := r.Group == "" || r.Group == group
+	if len(r.Path) == 0 || r.Kind != kind || !isForGroup {
 		return nil
 	}
 	return rulePlace{r.Path, r.Keys}
@@ -20,14 +21,14 @@ func (r Rule) place(group, kind string) place {
 // rulePlace is a place on the way to a rule's list.
 type rulePlace struct{ rest, keys []string }
 
-func (p rulePlace) field(name string) place {
+func (p rulePlace) field(name string) knowledge {
 	if len(p.rest) == 0 || (p.rest[0] != name && p.rest[0] != wildcard) {
 		return nil
 	}
 	return rulePlace{p.rest[1:], p.keys}
 }
 
-func (p rulePlace) items() place { return p.field(wildcard) }
+func (p rulePlace) items() knowledge { return p.field(wildcard) }
 
 func (p rulePlace) listKeys() ([]string, bool) { return p.keys, len(p.rest) == 0 }
 

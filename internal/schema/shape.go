@@ -7,7 +7,7 @@ import (
 
 // Shape is what the sources know about one place in a resource. The zero Shape knows nothing.
 type Shape struct {
-	places []place // the first has the most say
+	places []knowledge // the first has the most say
 }
 
 // List says how the items of a list are told apart.
@@ -20,10 +20,10 @@ type List struct {
 	Optional bool
 }
 
-// place is what one source knows about one place. A step to an unknown place gives nil.
-type place interface {
-	field(name string) place
-	items() place
+// knowledge is what one source knows about one place. A step to an unknown place gives nil.
+type knowledge interface {
+	field(name string) knowledge
+	items() knowledge
 	listKeys() (keys []string, ok bool)
 	isUnion() bool
 	defaultValue() (value string, ok bool)
@@ -50,7 +50,7 @@ func (s Shape) Items() Shape {
 // AsPodSpec takes this map for a pod spec, wherever no other source says more.
 func (s Shape) AsPodSpec() Shape {
 	next := Shape{slices.Clone(s.places)}
-	next.add(kubernetesTypes().place(podSpecType))
+	next.add(kubernetesTypes().knowledgeOf(podSpecType))
 	return next
 }
 
@@ -67,12 +67,12 @@ func (s Shape) List() (List, bool) {
 
 // IsUnion reports whether this map has the patch strategy retainKeys.
 func (s Shape) IsUnion() bool {
-	return slices.ContainsFunc(s.places, place.isUnion)
+	return slices.ContainsFunc(s.places, knowledge.isUnion)
 }
 
 // IsReplacedWhole reports whether this map of Kubernetes' has the patch strategy replace.
 func (s Shape) IsReplacedWhole() bool {
-	return slices.ContainsFunc(s.places, func(p place) bool {
+	return slices.ContainsFunc(s.places, func(p knowledge) bool {
 		own, isKubernetes := p.(tablePlace)
 		return isKubernetes && own.markers().has("replace")
 	})
@@ -95,7 +95,7 @@ func (s Shape) defaults(keys []string) map[string]string {
 	return defaults
 }
 
-func (s *Shape) add(p place) {
+func (s *Shape) add(p knowledge) {
 	if p != nil {
 		s.places = append(s.places, p)
 	}

@@ -27,7 +27,7 @@ func (s Sources) For(apiVersion, kind string) Shape {
 	}
 	shape.add(crdVersion(s.CRD, version))
 	shape.add(builtin)
-	shape.add(kubernetesTypes().place(anyResourceType))
+	shape.add(kubernetesTypes().knowledgeOf(anyResourceType))
 	return shape
 }
 
@@ -36,7 +36,7 @@ func ByRules(rules []Rule, apiVersion, kind string) Shape {
 	group, _ := splitAPIVersion(apiVersion)
 	var shape Shape
 	for _, rule := range rules {
-		shape.add(rule.place(group, kind))
+		shape.add(rule.knowledgeOf(group, kind))
 	}
 	return shape
 }

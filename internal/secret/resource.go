@@ -14,7 +14,10 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // IsPayload reports whether the field at some steps, in a resource of some kind, is secret by its place.
 func IsPayload(kind string, steps []string) bool {
-	return kind == datamap.Secret && len(steps) > 0 && (datamap.IsField(steps[0]) || steps[len(steps)-1] == lastApplied)
+	if kind != datamap.Secret || len(steps) == 0 {
+		return false
+	}
+	return datamap.IsField(steps[0]) || steps[len(steps)-1] == lastApplied
 }
 
 // AddResource records the values of a Secret, and ignores any other resource.

@@ -13,7 +13,8 @@ import (
 // CheckValuesFile fails unless a text is a YAML or JSON file that SOPS has encrypted.
 func CheckValuesFile(text files.Text) error {
 	if format := formatOf(text); format != yamlFormat && format != jsonFormat {
-		return diag.Errorf(text.Start, "SOPS does not read this file as YAML or JSON").WithHint("give it a name that ends in .yaml, .yml or .json, and encrypt it again")
+		return diag.Errorf(text.Start, "SOPS does not read this file as YAML or JSON").
+			WithHint("give it a name that ends in .yaml, .yml or .json, and encrypt it again")
 	}
 	return CheckEncrypted(text, true)
 }

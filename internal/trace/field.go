@@ -32,7 +32,7 @@ func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
 			return nil, err
 		}
 		for _, match := range matches {
-			fields = append(fields, Field{match.At, h.changes(place{match.At, revision.Value}, known)})
+			fields = append(fields, Field{match.At, h.changes(fieldInVersion{match.At, revision.Value}, known)})
 		}
 		if len(fields) > 0 {
 			break
@@ -41,8 +41,8 @@ func (h *History) Fields(pointer jsonptr.Pointer) (fields []Field, err error) {
 	return fields, nil
 }
 
-func (h *History) changes(last place, known pairings) (changes []Change) {
-	places := make([]place, len(h.Revisions))
+func (h *History) changes(last fieldInVersion, known pairings) (changes []Change) {
+	places := make([]fieldInVersion, len(h.Revisions))
 	for i, revision := range slices.Backward(h.Revisions) {
 		places[i] = last.in(revision.Value, known)
 		if places[i].value() != nil {
@@ -54,7 +54,8 @@ func (h *History) changes(last place, known pairings) (changes []Change) {
 		now := places[i].value()
 		if revision.Joined != nil {
 			// The sides of a diamond start with the same changes.
-			theirs := slices.DeleteFunc(revision.Joined.changes(places[i], known), func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) })
+			isRepeated := func(c Change) bool { return slices.ContainsFunc(changes, c.repeats) }
+			theirs := slices.DeleteFunc(revision.Joined.changes(places[i], known), isRepeated)
 			changes = append(changes, theirs...)
 			if len(theirs) > 0 || !value.Equal(was, now) {
 				changes = append(changes, Change{revision.Step, revision.Step.Pos, now})
@@ -72,17 +73,19 @@ func (c Change) repeats(other Change) bool {
 }
 
 // placeOf returns the line with which the step turned was into now.
-func (s *Step) placeOf(where place, was, now value.Value) (first diag.Pos) {
+func (s *Step) placeOf(where fieldInVersion, was, now value.Value) (first diag.Pos) {
 	at := where.at
 	if s.Patch != nil && len(s.Patch.Ops) > 0 && where.isInFile() { // the string has only the last operation's line
 		written, _ := now.(value.Scalar)
-		return LocateOp(s.Patch.Patch)(value.Change{At: at, Value: written.Value})
+		return LocateOp(s.Patch.Patch)(value.ChangedScalar{At: at, Value: written.Value})
 	}
 	earlier := map[diag.Pos]bool{}
 	value.EachScalar(was, func(_ string, old value.Scalar) { earlier[old.Pos] = true })
 	_, isScalar := now.(value.Scalar)
 	value.EachScalar(now, func(_ string, written value.Scalar) {
-		if (isScalar || !earlier[written.Pos]) && (first.File == "" || written.Pos.Line < first.Line) {
+		isNew := isScalar || !earlier[written.Pos]
+		isFirst := first.File == "" || written.Pos.Line < first.Line
+		if isNew && isFirst {
 			first = written.Pos
 		}
 	})
@@ -93,13 +96,13 @@ func (s *Step) placeOf(where place, was, now value.Value) (first diag.Pos) {
 		return null.Pos
 	}
 	if s.Locate != nil && s.Action != Read {
-		return s.Locate(value.Change{At: at})
+		return s.Locate(value.ChangedScalar{At: at})
 	}
 	return s.Pos
 }
 
-// place is a pointer with indexes, and the version of a resource that it is for.
-type place struct {
+// fieldInVersion is a pointer with indexes, and the version of a resource that it is for.
+type fieldInVersion struct {
 	at  jsonptr.Pointer
 	doc value.Map // nil if that version lacks a list item on the way
 }
@@ -119,7 +122,7 @@ func (known pairings) counterpart(items value.List, index int, others value.List
 }
 
 // in finds the same place in another version, where list items may stand elsewhere.
-func (p place) in(doc value.Map, known pairings) place {
+func (p fieldInVersion) in(doc value.Map, known pairings) fieldInVersion {
 	at := slices.Clone(p.at)
 	var here, there value.Value = p.doc, doc
 	for i, step := range at {
@@ -132,15 +135,15 @@ func (p place) in(doc value.Map, known pairings) place {
 		others, _ := there.(value.List)
 		found := known.counterpart(items, index, others)
 		if found < 0 {
-			return place{at: at}
+			return fieldInVersion{at: at}
 		}
 		at[i], here, there = strconv.Itoa(found), items[index], others[found]
 	}
-	return place{at, doc}
+	return fieldInVersion{at, doc}
 }
 
 // value returns nil if there is none. What lies in a string that holds a file has that string's position.
-func (p place) value() value.Value {
+func (p fieldInVersion) value() value.Value {
 	var found value.Value = p.doc
 	for _, step := range p.at {
 		switch container := found.(type) {
@@ -160,16 +163,16 @@ func (p place) value() value.Value {
 }
 
 // isInFile reports whether the place lies in a string, whose position tells nothing of its parts.
-func (p place) isInFile() bool {
+func (p fieldInVersion) isInFile() bool {
 	for depth := range p.at {
-		if _, isString := (place{p.at[:depth], p.doc}).value().(value.Scalar); isString {
+		if _, isString := (fieldInVersion{p.at[:depth], p.doc}).value().(value.Scalar); isString {
 			return true
 		}
 	}
 	return false
 }
 
-func (p place) inFile(file value.Scalar) value.Value {
+func (p fieldInVersion) inFile(file value.Scalar) value.Value {
 	matches, _ := p.at.Find(value.Bare(p.doc)) // a version that does not parse lacks the field
 	if len(matches) == 0 {
 		return nil

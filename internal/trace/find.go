@@ -66,8 +66,9 @@ func withSecretsMarked(c *resolved.Config, content value.Map) value.Map {
 	patchesSecret := slices.ContainsFunc(c.Patches, func(p resolved.Patch) bool { return p.MayBeForSecret() })
 	return value.MapScalars(content, func(field string, s value.Scalar) value.Value {
 		field = strings.ToLower(field)
-		s.Secret = s.Secret || c.Builtin() && c.Kind == kust.SecretGenerator && field == "literals" ||
-			patchesSecret && slices.Contains([]string{"patch", "patches", "paths", "jsonop"}, field)
+		isSecretLiteral := c.Builtin() && c.Kind == kust.SecretGenerator && field == "literals"
+		isPatchOfSecret := patchesSecret && slices.Contains([]string{"patch", "patches", "paths", "jsonop"}, field)
+		s.Secret = s.Secret || isSecretLiteral || isPatchOfSecret
 		return s
 	}).(value.Map)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // LocateOp finds the last operation that can have made a change.
-func LocateOp(p *layer.Patch) func(value.Change) diag.Pos {
+func LocateOp(p *layer.Patch) func(value.ChangedScalar) diag.Pos {
 	paths := sync.OnceValue(func() (all [][2]jsonptr.Pointer) {
 		for _, op := range p.Ops {
 			path, _ := jsonptr.Parse(op.Path)
@@ -22,14 +22,17 @@ func LocateOp(p *layer.Patch) func(value.Change) diag.Pos {
 		}
 		return all
 	})
-	return func(c value.Change) diag.Pos {
+	return func(c value.ChangedScalar) diag.Pos {
 		best, bestScore := 0, 0
 		for i, op := range p.Ops {
 			score := closeness(paths()[i][0], c.At)
 			if c.Value == nil && op.Op == "move" {
 				score = max(score, closeness(paths()[i][1], c.At))
 			}
-			wroteIt := c.Value == nil && op.Value == nil || c.Value != nil && strings.Contains(string(op.Value), string(value.JSON(c.Value)))
+			wroteIt := op.Value == nil // for a removal
+			if c.Value != nil {
+				wroteIt = strings.Contains(string(op.Value), string(value.JSON(c.Value)))
+			}
 			if score > 0 && wroteIt {
 				score += 2
 			}

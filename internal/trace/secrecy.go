@@ -51,7 +51,7 @@ func newMarker(step *Step, resource *yaml.RNode, h, joined *History) marker {
 }
 
 // isSecret is told whether the value is just what was merged in at its place.
-func (m marker) isSecret(change value.Change, isGiven bool) bool {
+func (m marker) isSecret(change value.ChangedScalar, isGiven bool) bool {
 	text := value.Scalar{Value: change.Value}.Text()
 	switch {
 	case m.reads == nil, m.reads(text), value.HoldsSecret(change.Given):

@@ -105,7 +105,7 @@ type Step struct {
 	// Given is what the step merges in. A value that comes from there keeps its position.
 	Given value.Value
 	// Locate, if not nil, finds a closer position than Pos for a change.
-	Locate func(value.Change) diag.Pos
+	Locate func(value.ChangedScalar) diag.Pos
 	// Reads says what the step makes its values from. Without it, all that the step writes is
 	// secret: a step that does not say cannot give one away.
 	Reads Reads
@@ -172,7 +172,7 @@ func (h *History) RecordJoin(step *Step, resource *yaml.RNode, joined *History) 
 		given = joined.Latest()
 	}
 	marker := newMarker(step, resource, h, joined)
-	stamp := func(change value.Change) value.Scalar {
+	stamp := func(change value.ChangedScalar) value.Scalar {
 		s := value.Scalar{Value: change.Value, Pos: step.Pos}
 		from, isGiven := change.Given.(value.Scalar)
 		isGiven = isGiven && from.Text() == s.Text()
@@ -207,7 +207,8 @@ func isAddress(at jsonptr.Pointer) bool {
 		return slices.Contains([]string{"apiVersion", "kind", "name", "namespace"}, last)
 	}
 	_, notInItem := strconv.Atoi(at[len(at)-2])
-	return notInItem == nil && slices.Contains([]string{"name", "port", "containerPort", "protocol", "mountPath", "devicePath", "topologyKey", "ip"}, last)
+	mergeKeys := []string{"name", "port", "containerPort", "protocol", "mountPath", "devicePath", "topologyKey", "ip"}
+	return notInItem == nil && slices.Contains(mergeKeys, last)
 }
 
 // isBookkeeping leaves out kustomize's own annotations, and their map if it has no others.

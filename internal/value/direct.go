@@ -53,8 +53,10 @@ func decodeDirectly(node *yaml.Node, inFlow bool) (any, bool) {
 }
 
 func isPlainKey(key *yaml.Node) bool {
-	return key.Kind == yaml.ScalarNode && key.Style&(yaml.TaggedStyle|yaml.FoldedStyle) == 0 && key.ShortTag() == yaml.NodeTagString &&
-		key.Value != "<<" && len(key.Value) <= longestKey && !strings.Contains(key.Value, "\n") && isPlainText(key.Value)
+	isScalar := key.Kind == yaml.ScalarNode && key.Style&(yaml.TaggedStyle|yaml.FoldedStyle) == 0
+	isString := isScalar && key.ShortTag() == yaml.NodeTagString
+	fitsOneLine := len(key.Value) <= longestKey && !strings.Contains(key.Value, "\n")
+	return isString && fitsOneLine && key.Value != "<<" && isPlainText(key.Value)
 }
 
 func decodeScalar(node *yaml.Node, inFlow bool) (any, bool) {
@@ -108,5 +110,8 @@ func isPlainText(text string) bool {
 func isPlainInteger(text string) bool {
 	const mostDigits = 15 // a float64 holds these exactly
 	digits := strings.TrimPrefix(text, "-")
-	return text == "0" || digits != "" && len(digits) <= mostDigits && digits[0] != '0' && strings.Trim(digits, "0123456789") == ""
+	if digits == "" || digits[0] == '0' {
+		return text == "0"
+	}
+	return len(digits) <= mostDigits && strings.Trim(digits, "0123456789") == ""
 }

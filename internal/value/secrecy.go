@@ -42,7 +42,10 @@ func KeepSecrets(before, after, read Value) Value {
 			}
 			return items
 		case Scalar:
-			now.Secret = now.Secret || !old[now] && (readSecret || HoldsSecret(was))
+			isNew := !old[now]
+			if isNew && (readSecret || HoldsSecret(was)) {
+				now.Secret = true
+			}
 			return now
 		}
 		return nil

@@ -10,8 +10,8 @@ import (
 	"kgen/internal/jsonptr"
 )
 
-// Change describes a scalar that is new or different.
-type Change struct {
+// ChangedScalar describes a scalar that is new or different.
+type ChangedScalar struct {
 	At    jsonptr.Pointer // only valid during the call
 	Value any
 	Node  *yaml.Node
@@ -25,7 +25,7 @@ type Updater struct {
 	// Given, if not nil, is what was merged in: a patch, or another resource.
 	Given Value
 	// Stamp says who wrote a changed scalar.
-	Stamp func(Change) Scalar
+	Stamp func(ChangedScalar) Scalar
 	// Repeats, if not nil, tells where a value counts as written although Given only repeats it.
 	Repeats func(at jsonptr.Pointer) bool
 	// Skip, if not nil, leaves a key of the map at some place out.
@@ -46,10 +46,11 @@ func (u Updater) update(at jsonptr.Pointer, was, given Value, node *yaml.Node, l
 	case yaml.SequenceNode:
 		return u.updateList(at, was, given, node)
 	}
-	if holds(was, node) && (u.Repeats == nil || !holds(given, node) || !u.Repeats(at)) {
+	isRepeated := func() bool { return u.Repeats != nil && holds(given, node) && u.Repeats(at) }
+	if holds(was, node) && !isRepeated() {
 		return was, false
 	}
-	return u.Stamp(Change{At: at, Value: scalarOf(node), Node: node, Line: line, Was: was, Given: given}), true
+	return u.Stamp(ChangedScalar{At: at, Value: scalarOf(node), Node: node, Line: line, Was: was, Given: given}), true
 }
 
 func (u Updater) updateMap(at jsonptr.Pointer, was, given Value, node *yaml.Node) (Value, bool) {
@@ -87,7 +88,8 @@ func (u Updater) updateMap(at jsonptr.Pointer, was, given Value, node *yaml.Node
 
 func (u Updater) updateList(at jsonptr.Pointer, was, given Value, node *yaml.Node) (Value, bool) {
 	old, wasList := was.(List)
-	if wasList && holds(old, node) && (u.Repeats == nil || given == nil) {
+	mayBeRepeated := u.Repeats != nil && given != nil
+	if wasList && !mayBeRepeated && holds(old, node) {
 		return was, false
 	}
 	offered, _ := given.(List)

@@ -31,7 +31,7 @@ func TestUpdateKeepsTheAuthorsOfWhatStays(t *testing.T) {
 		"one is put in front":  {"args: [zero, one, two]", map[string]string{"/args/0": "new", "/args/1": "old:6", "/args/2": "old:7"}},
 		"only the type change": {`a: "1"`, map[string]string{"/a": "new"}},
 	} {
-		stamp := func(c Change) Scalar { return Scalar{Value: c.Value, Pos: diag.Pos{File: "new"}} }
+		stamp := func(c ChangedScalar) Scalar { return Scalar{Value: c.Value, Pos: diag.Pos{File: "new"}} }
 		now, changed := Updater{Stamp: stamp}.Update(written(t, "old", before), yaml.MustParse(c.after).YNode())
 		got := map[string]string{}
 		for pointer, pos := range Positions(now) {

@@ -26,7 +26,8 @@ func Scalar(content value.Value, name string) value.Scalar {
 }
 
 func wrongType(c *config.Config) error {
-	return diag.Errorf(c.Pos(), "%s has a field of the wrong type", c.ID()).WithHint("check the indentation and the dashes")
+	return diag.Errorf(c.Pos(), "%s has a field of the wrong type", c.ID()).
+		WithHint("check the indentation and the dashes")
 }
 
 // Patches returns the patches in the config of one of the three builtins that apply some.
@@ -49,7 +50,9 @@ func Patches(c *config.Config) ([]*layer.Patch, error) {
 		}
 	}
 	field := map[string]string{
-		kust.PatchTransformer: kfile.Patches, kust.JSONPatchTransformer: kfile.PatchesJSON6902, kust.MergePatchTransformer: kfile.PatchesStrategicMerge,
+		kust.PatchTransformer:      kfile.Patches,
+		kust.JSONPatchTransformer:  kfile.PatchesJSON6902,
+		kust.MergePatchTransformer: kfile.PatchesStrategicMerge,
 	}[c.ID().Kind]
 	switch field {
 	case "":
@@ -91,7 +94,8 @@ func parsePatches(c *config.Config, field string, texts []files.Text) (patches [
 		return nil, wrongType(c)
 	}
 	if len(texts) == 0 || len(texts) > 1 && field != kfile.PatchesStrategicMerge {
-		return nil, diag.Errorf(c.Pos(), "%s needs either a path or an inline patch", c.ID()).WithHint("give exactly one of the two")
+		return nil, diag.Errorf(c.Pos(), "%s needs either a path or an inline patch", c.ID()).
+			WithHint("give exactly one of the two")
 	}
 	for _, text := range texts {
 		p := &layer.Patch{Patch: kfile.Patch{Field: field, Target: written.Target, Options: written.Options}, Pos: c.Pos(), Text: text}

@@ -82,7 +82,11 @@ func (c *chartPart) Merge(lower, upper value.Map, shape schema.Shape) (value.Map
 // Normalize brings a changed chart back to its form: with the files that a JSON patch added read
 // in, and with a name that follows the release's.
 func (c *chartPart) Normalize(before, after value.Map) (value.Map, error) {
-	added := value.Map{"valuesFile": after["valuesFile"], "additionalValuesFiles": after["additionalValuesFiles"], secretValuesFiles: after[secretValuesFiles]}
+	added := value.Map{
+		"valuesFile":            after["valuesFile"],
+		"additionalValuesFiles": after["additionalValuesFiles"],
+		secretValuesFiles:       after[secretValuesFiles],
+	}
 	rest := maps.Clone(after)
 	maps.DeleteFunc(rest, func(key string, _ value.Value) bool { return slices.Contains(valuesFields[1:], key) })
 	if written := rest[kust.ValuesInline]; written != nil {
@@ -106,7 +110,8 @@ func settleMetadata(before, settled value.Map) (value.Map, error) {
 		settled = value.With(value.With(settled, nil, "metadata", "namespace"), namespace, "namespace")
 	}
 	if name := value.Text(settled, "metadata", "name"); name != chartName(before) && name != chartName(settled) && name != "" {
-		return nil, diag.Errorf(value.Pos(value.Get(settled, "metadata", "name")), "a chart is named after its release").WithHint("change /releaseName instead")
+		return nil, diag.Errorf(value.Pos(value.Get(settled, "metadata", "name")), "a chart is named after its release").
+			WithHint("change /releaseName instead")
 	}
 	if chartName(settled) != chartName(before) {
 		name := settled["releaseName"]

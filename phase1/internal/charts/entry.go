@@ -80,8 +80,8 @@ func (e entry) written() value.Map {
 	return author.WithPositions(fields, node, pos.Line).(value.Map)
 }
 
-func (e entry) change() config.Change {
-	return config.Change{Form: config.ChartEntry, Pos: e.pos(), Writer: e.writer}
+func (e entry) asCause() config.Cause {
+	return config.Cause{Form: config.ChartEntry, Pos: e.pos(), Writer: e.writer}
 }
 
 // declare returns the entry as a chart of its own. It has that even with an error.
@@ -90,7 +90,7 @@ func (e entry) declare(v *resolved.Visit) (*config.Config, error) {
 	declared, err := own.read()
 	header := map[string]any{"apiVersion": "builtin", "kind": kust.HelmGenerator, "metadata": map[string]any{"name": chartName(declared)}}
 	maps.Copy(declared, value.At(e.pos(), v.Layer.Root, header).(value.Map))
-	c := config.New(v, layer.Entry{Inline: true}, e.change(), declared)
+	c := config.New(v, layer.Entry{Inline: true}, e.asCause(), declared)
 	c.Role = layer.Generator
 	c.Chart = own
 	return c, err

@@ -24,7 +24,10 @@ import (
 // FinishEntry settles how an entry of helmCharts is rendered.
 func FinishEntry(c *config.Config, final *resolved.Config) error {
 	declared := declaredBy(c).spec()
-	chart := &resolved.Chart{HelmGlobals: helmGlobals(c.Visit.Layer), HelmChart: declared, Home: c.Visit.Layer.Root, EntryIndex: declaredBy(c).index}
+	chart := &resolved.Chart{
+		HelmGlobals: helmGlobals(c.Visit.Layer), HelmChart: declared,
+		Home: c.Visit.Layer.Root, EntryIndex: declaredBy(c).index,
+	}
 	final.Chart, final.Dir = chart, c.Visit.Layer.Dir
 	if c.Overridden() {
 		if err := checkChartFields(final.Value); err != nil {
@@ -63,14 +66,16 @@ func FinishConfig(c *config.Config, final *resolved.Config) error {
 		return err
 	}
 	if files := final.Value[secretValuesFiles]; files != nil {
-		return diag.Errorf(value.Pos(files), "only an entry of helmCharts takes secretValuesFiles").WithHint("declare the chart there")
+		return diag.Errorf(value.Pos(files), "only an entry of helmCharts takes secretValuesFiles").
+			WithHint("declare the chart there")
 	}
 	if chart.ChartHome == "" {
 		chart.ChartHome = types.HelmDefaultHome
 	}
 	chart.Home, _ = final.Owner(chart.ChartHome)
 	chart.ChartHome = c.Visit.Layer.Join(chart.ChartHome)
-	if changed := lastToChoose(c, originOf); changed != nil && chart.Repo != "" && value.Equal(c.Value()["chartHome"], c.Original()["chartHome"]) {
+	keepsItsHome := value.Equal(c.Value()["chartHome"], c.Original()["chartHome"])
+	if changed := lastToChoose(c, originOf); changed != nil && chart.Repo != "" && keepsItsHome {
 		chart.Home, chart.ChartHome = changed.Writer.Root, homeFor(changed.Writer.Join(types.HelmDefaultHome), originOf(c.Value()))
 	}
 	chart.ChosenAt = chosenAt(c)
@@ -86,10 +91,12 @@ func decodeChart(final *resolved.Config, fields value.Map, chart *resolved.Chart
 	if err := k8syaml.Unmarshal(value.JSON(fields), &written); err != nil {
 		for _, field := range []string{"version", "repo"} {
 			if _, isScalar := fields[field].(value.Scalar); fields[field] != nil && !isScalar {
-				return diag.Errorf(cmp.Or(value.Pos(fields[field]), final.Pos), "the %s of %s must be a string", field, final.ID).WithHint("put it in quotes")
+				return diag.Errorf(cmp.Or(value.Pos(fields[field]), final.Pos), "the %s of %s must be a string", field, final.ID).
+					WithHint("put it in quotes")
 			}
 		}
-		return final.Errorf("has a field of the wrong type").WithHint("give each field the type that it has in helmCharts, and put a version in quotes")
+		return final.Errorf("has a field of the wrong type").
+			WithHint("give each field the type that it has in helmCharts, and put a version in quotes")
 	}
 	if version, ok := fields["version"].(value.Scalar); ok {
 		chart.Version = version.Text() // a number must not be respelt
@@ -125,7 +132,8 @@ func checkChart(final *resolved.Config) error {
 		return final.Errorf("has the unknown valuesMerge %q", chart.ValuesMerge).WithHint("use override, merge or replace")
 	}
 	if !chart.Home.Has(chart.Dir()) && chart.Repo == "" {
-		return diag.Errorf(chart.ChosenAt, "the chart %q has no repo, and %s does not exist", chart.Name, chart.Home.Name(chart.Dir())).
+		return diag.Errorf(chart.ChosenAt, "the chart %q has no repo, and %s does not exist",
+			chart.Name, chart.Home.Name(chart.Dir())).
 			WithHint("add a repo, or correct the name or helmGlobals.chartHome")
 	}
 	return nil

@@ -33,7 +33,8 @@ func chooseChartHome(c *config.Config, chart *resolved.Chart) {
 			origin, otherRepos[chart.ChartHome] = now, true
 			chart.Home, chart.ChartHome = rev.Writer.Root, homeFor(own.ChartHome, origin)
 		}
-		if rev.Form == config.ChartEntry && !otherRepos[own.ChartHome] && rev.Writer.Has(own.Dir()) && !pullsAnother(rev.Writer, &own) {
+		hasOwnCopy := rev.Form == config.ChartEntry && rev.Writer.Has(own.Dir())
+		if hasOwnCopy && !otherRepos[own.ChartHome] && !pullsAnother(rev.Writer, &own) {
 			chart.Home, chart.ChartHome = rev.Writer.Root, own.ChartHome
 		}
 	}
@@ -43,10 +44,15 @@ func chooseChartHome(c *config.Config, chart *resolved.Chart) {
 func idleVersion(c *config.Config, chart *resolved.Chart) []error {
 	version, _ := c.Value()["version"].(value.Scalar)
 	isOverridden := version.Pos != value.Pos(c.Original()["version"])
-	if !isOverridden || chart.Repo != "" || c.Value()["chartHome"] != nil || chart.Version == "" || chart.Version == chart.VersionOnDisk() {
+	isLocal := chart.Repo == "" && c.Value()["chartHome"] == nil
+	if !isOverridden || !isLocal {
 		return nil
 	}
-	return []error{diag.Errorf(version.Pos, "version %s has no effect: the chart %q has no repo, and its local copy is another version", chart.Version, chart.Name).
+	if chart.Version == "" || chart.Version == chart.VersionOnDisk() {
+		return nil
+	}
+	return []error{diag.Errorf(version.Pos, "version %s has no effect: the chart %q has no repo, and its local copy is another version",
+		chart.Version, chart.Name).
 		WithHint("add a repo, or put that version in this kustomization's charts folder")}
 }
 

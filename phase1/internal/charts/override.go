@@ -105,7 +105,8 @@ func (e entry) meantAmong(lower []*config.Config, mayChangeRelease bool) []*conf
 	free := config.Filter(named, func(c *config.Config) bool {
 		return c.Latest().Form != config.ChartEntry || c.Latest().Writer != e.writer
 	})
-	if meant = config.Filter(free, hasTheRelease); len(meant) > 0 || e.options().Optional { // that one must not take another release's name away
+	// An optional entry must not take another release's name away.
+	if meant = config.Filter(free, hasTheRelease); len(meant) > 0 || e.options().Optional {
 		return meant
 	}
 	return free
@@ -122,7 +123,7 @@ func (e entry) override(v *resolved.Visit, meant []*config.Config) error {
 	}
 	var problems []error
 	for _, c := range meant {
-		problems = append(problems, c.MergeOver(v, e.change(), e.written()))
+		problems = append(problems, c.MergeOver(v, e.asCause(), e.written()))
 	}
 	return errors.Join(problems...)
 }

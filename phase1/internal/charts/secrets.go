@@ -33,7 +33,8 @@ func readSecretFiles(chart value.Map) (all []resolved.SecretFile, err error) {
 func readSecretFile(input resolved.Input) (resolved.SecretFile, error) {
 	file := resolved.SecretFile{Input: input}
 	if remote.IsURL(input.Path) || input.Path == "" {
-		return file, diag.Errorf(input.Pos, "an item of secretValuesFiles must be the path of a file").WithHint("keep the encrypted file in the repository")
+		return file, diag.Errorf(input.Pos, "an item of secretValuesFiles must be the path of a file").
+			WithHint("keep the encrypted file in the repository")
 	}
 	text, err := input.Writer.LoadYAML(input.Path)
 	if err != nil {
@@ -79,7 +80,8 @@ func secretFilesOf(c *config.Config) []resolved.SecretFile {
 func checkSecretsAreValues(final *resolved.Config) error {
 	isEncrypted := func(s value.Scalar) bool { return sops.IsPlaceholder(s.Text()) }
 	if value.Any(value.With(final.Value, nil, kust.ValuesInline), isEncrypted) {
-		return final.Errorf("has an encrypted value outside valuesInline").WithHint("only a chart's values are decrypted; write that field in the clear")
+		return final.Errorf("has an encrypted value outside valuesInline").
+			WithHint("only a chart's values are decrypted; write that field in the clear")
 	}
 	return nil
 }

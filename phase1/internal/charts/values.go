@@ -32,7 +32,8 @@ type givenValues struct {
 
 // valuesFilesIn returns those that an entry or a patch names.
 func valuesFilesIn(fields value.Map) (inputs []resolved.Input) {
-	value.EachScalar(value.List{fields["valuesFile"], fields["additionalValuesFiles"], fields[secretValuesFiles]}, func(_ string, s value.Scalar) {
+	paths := value.List{fields["valuesFile"], fields["additionalValuesFiles"], fields[secretValuesFiles]}
+	value.EachScalar(paths, func(_ string, s value.Scalar) {
 		inputs = append(inputs, resolved.Input{Path: s.Text(), Writer: s.Writer, Pos: s.Pos})
 	})
 	return inputs
@@ -58,12 +59,14 @@ func readValues(chart value.Map, unseen func(value.Scalar) bool) (value.Map, giv
 	}
 	how := value.Text(chart, "valuesMerge")
 	if !slices.Contains(valuesMerges, how) {
-		problems = append(problems, diag.Errorf(value.Pos(chart["valuesMerge"]), "unknown valuesMerge %q", how).WithHint("use override, merge or replace"))
+		problems = append(problems, diag.Errorf(value.Pos(chart["valuesMerge"]), "unknown valuesMerge %q", how).
+			WithHint("use override, merge or replace"))
 	}
 	given := givenValues{fileWins: how == "merge"}
 	given.inline, _ = chart[kust.ValuesInline].(value.Map)
 	if written := chart[kust.ValuesInline]; written != nil && given.inline == nil && !value.IsNull(written) {
-		problems = append(problems, diag.Errorf(value.Pos(written), "valuesInline must be a map").WithHint("write each value as `key: value`"))
+		problems = append(problems, diag.Errorf(value.Pos(written), "valuesInline must be a map").
+			WithHint("write each value as `key: value`"))
 	}
 	if len(given.inline) == 0 || how != "replace" {
 		given.file = load(chart["valuesFile"])
@@ -134,13 +137,17 @@ func beatenValues(c *config.Config) (warnings []error) {
 	}
 	value.Walk(given.inline, func(at jsonptr.Pointer, item value.Value) {
 		inline, ok := item.(value.Scalar)
-		if !ok || inline.Writer == c.Visit.Layer.Root && inline.Pos == value.Pos(value.Get(c.Original()[kust.ValuesInline], at...)) {
+		declaredAt := value.Pos(value.Get(c.Original()[kust.ValuesInline], at...))
+		isAsDeclared := inline.Writer == c.Visit.Layer.Root && inline.Pos == declaredAt
+		if !ok || isAsDeclared {
 			return
 		}
 		for _, file := range stronger {
 			if kept, ok := value.Get(file, at...).(value.Scalar); ok && kept.Writer == c.Visit.Layer.Root && !value.Equal(kept, inline) {
-				warnings = append(warnings, diag.Errorf(inline.Pos, "the value %s of %s has no effect, since a values file beats valuesInline", at, c.ID()).
-					WithNote("%s: sets it too", kept.Pos).WithHint("give it in a later one of additionalValuesFiles, or declare the chart under helmCharts"))
+				warnings = append(warnings, diag.Errorf(inline.Pos, "the value %s of %s has no effect, since a values file beats valuesInline",
+					at, c.ID()).
+					WithNote("%s: sets it too", kept.Pos).
+					WithHint("give it in a later one of additionalValuesFiles, or declare the chart under helmCharts"))
 			}
 		}
 	})

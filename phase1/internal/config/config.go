@@ -58,14 +58,14 @@ type Chart interface {
 
 // Revision is a config's value after one place has changed it. A nil Value means deleted.
 type Revision struct {
-	Change
+	Cause
 	Value value.Map
 	// FromOtherSide marks a change that came with another side of a diamond. Its Value is the joined one.
 	FromOtherSide bool
 }
 
-// Change is a place that changed a config.
-type Change struct {
+// Cause is the place that declared or changed a config.
+type Cause struct {
 	Form   Form
 	Pos    diag.Pos
 	Writer *layer.Layer
@@ -89,7 +89,7 @@ const (
 )
 
 // New returns a config as a visit declares it.
-func New(v *resolved.Visit, e layer.Entry, by Change, written value.Map) *Config {
+func New(v *resolved.Visit, e layer.Entry, by Cause, written value.Map) *Config {
 	c := &Config{Visit: v, Entry: e}
 	c.record(by, written)
 	return c
@@ -145,7 +145,7 @@ func (c *Config) Overrides() (places []diag.Pos) {
 }
 
 // revise records a change. The annotations that only steer one change do not outlive it.
-func (c *Config) revise(by Change, changed value.Map) (err error) {
+func (c *Config) revise(by Cause, changed value.Map) (err error) {
 	if changed == nil {
 		c.record(by, nil)
 		return nil
@@ -161,7 +161,8 @@ func (c *Config) revise(by Change, changed value.Map) (err error) {
 		}
 	}
 	if hasSecretIdentity(changed) {
-		return diag.Errorf(by.Pos, "this would replace the name of %s with a secret one", c.ID()).WithHint("copy the value into another field")
+		return diag.Errorf(by.Pos, "this would replace the name of %s with a secret one", c.ID()).
+			WithHint("copy the value into another field")
 	}
 	c.record(by, changed)
 	return nil

@@ -52,7 +52,8 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 			return author.WithPositions(bare, valueNode, pos.Line-p.Text.Start.Line+1)
 		})
 		if err != nil {
-			return diag.Errorf(pos, "the patch leaves %s without a kind or a name", c.ID()).WithHint("to remove a config, use `$patch: delete`")
+			return diag.Errorf(pos, "the patch leaves %s without a kind or a name", c.ID()).
+				WithHint("to remove a config, use `$patch: delete`")
 		}
 		changed = value.KeepSecrets(before, changed, layer.ReadBy(op, before)).(value.Map)
 	}
@@ -63,7 +64,7 @@ func (c *Config) jsonPatch(writer *layer.Layer, p *layer.Patch) error {
 	for i, from := range p.CopiedFields() {
 		c.Copies = append(c.Copies, Copy{p.OpPos(i), from, from.TextIn(value.Bare(changed))})
 	}
-	return c.revise(Change{Form: JSONPatch, Pos: p.OpPos(0), Writer: writer, Patch: p}, changed)
+	return c.revise(Cause{Form: JSONPatch, Pos: p.OpPos(0), Writer: writer, Patch: p}, changed)
 }
 
 // withEmptyMaps lets a JSON patch add an annotation where there is none, as on a resource in
@@ -98,7 +99,7 @@ func (c *Config) Assign(top *layer.Layer, a layer.Assignment) error {
 	if err != nil {
 		return err
 	}
-	return c.revise(Change{Form: Assignment, Pos: a.Pos(), Writer: top}, changed)
+	return c.revise(Cause{Form: Assignment, Pos: a.Pos(), Writer: top}, changed)
 }
 
 // applyOps applies plain JSON patch operations, which are known to succeed, to a config. Each scalar

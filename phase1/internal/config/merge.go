@@ -10,7 +10,7 @@ import (
 )
 
 // MergeOver applies a redeclaration, or an entry of helmCharts, that a visit has.
-func (c *Config) MergeOver(v *resolved.Visit, by Change, upper value.Map) error {
+func (c *Config) MergeOver(v *resolved.Visit, by Cause, upper value.Map) error {
 	changed, err := c.mergedWith(v, upper)
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (c *Config) mergePatch(v *resolved.Visit, p *layer.Patch, pos diag.Pos, upp
 			changed = value.With(changed, value.Get(c.Value(), keys...), keys...)
 		}
 	}
-	return c.revise(Change{Form: MergePatch, Pos: pos, Writer: v.Layer}, changed)
+	return c.revise(Cause{Form: MergePatch, Pos: pos, Writer: v.Layer}, changed)
 }
 
 // mergedWith returns the value with upper merged over it, or put in its place if upper asks for

@@ -28,7 +28,7 @@ func Declare(upper *Config, lower *Reach) (Declared, error) {
 		return declared, err
 	}
 	if len(overridden) == 0 {
-		declared.Own = New(upper.Visit, upper.Entry, upper.History[0].Change, withoutSteering(written))
+		declared.Own = New(upper.Visit, upper.Entry, upper.History[0].Cause, withoutSteering(written))
 		declared.Own.Role = upper.Role
 		declared.Own.File = upper.File
 		return declared, nil
@@ -37,7 +37,7 @@ func Declare(upper *Config, lower *Reach) (Declared, error) {
 		return declared, err
 	}
 	for _, c := range overridden {
-		if err := c.MergeOver(upper.Visit, upper.History[0].Change, written); err != nil {
+		if err := c.MergeOver(upper.Visit, upper.History[0].Cause, written); err != nil {
 			return declared, err
 		}
 	}
@@ -97,7 +97,8 @@ func (d *Declared) overridesByDefault(upper, lower *Config) (bool, error) {
 			return false, nil // it makes another resource
 		}
 		if name := value.Text(lower.Value(), "name"); name != "" && name != upper.ID().Name && value.Text(written, "name") == "" {
-			d.Warnings = append(d.Warnings, diag.Errorf(upper.Pos(), "%s overrides a generator of the name %q, where kustomize would make a second resource", upper.ID(), name).
+			d.Warnings = append(d.Warnings, diag.Errorf(upper.Pos(), "%s overrides a generator of the name %q, where kustomize would make a second resource",
+				upper.ID(), name).
 				WithNote("%s: the lower config", lower.Pos()).
 				WithHint("annotate it `%[1]s: merge` if that is meant, or `%[1]s: none` to run both", OverrideAnnotation))
 		}
@@ -110,9 +111,11 @@ func (d *Declared) overridesByDefault(upper, lower *Config) (bool, error) {
 	theirs := finder.Find(lower.Value())
 	for _, ours := range finder.Find(written) {
 		if slices.ContainsFunc(theirs, func(p paths.Path) bool { return p.Field == ours.Field }) {
-			return false, diag.Errorf(upper.Pos(), "cannot tell whether this %s overrides the one below it: both name files in %q", upper.ID(), ours.Field).
+			return false, diag.Errorf(upper.Pos(), "cannot tell whether this %s overrides the one below it: both name files in %q",
+				upper.ID(), ours.Field).
 				WithNote("%s: the lower config", lower.Pos()).
-				WithHint("annotate it `%[1]s: merge` to run one generator with this config, or `%[1]s: none` to run both", OverrideAnnotation)
+				WithHint("annotate it `%[1]s: merge` to run one generator with this config, or `%[1]s: none` to run both",
+					OverrideAnnotation)
 		}
 	}
 	return true, nil

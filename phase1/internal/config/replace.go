@@ -63,7 +63,7 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 		return diag.Errorf(r.Pos, "the replacement fails on %s: %s", a.ID(), secret.WithoutDumps(err.Error())).
 			WithNote("%s: declares the config", a.Pos()).WithHint("%s", hint)
 	}
-	updater := value.Updater{Stamp: func(change value.Change) value.Scalar {
+	updater := value.Updater{Stamp: func(change value.ChangedScalar) value.Scalar {
 		return value.Scalar{Value: change.Value, Pos: r.Pos, Writer: writer.Root, Secret: from.IsSecret}
 	}}
 	// Writing the text that is there already counts too, since as a path it names another layer's
@@ -77,9 +77,10 @@ func (a Aim) Replace(writer *layer.Layer, r layer.Replacement, from Source) (err
 		return nil
 	}
 	if lacksIdentity(changed.(value.Map)) {
-		return diag.Errorf(r.Pos, "the replacement would leave %s without a name", a.ID()).WithHint("copy the value into another field")
+		return diag.Errorf(r.Pos, "the replacement would leave %s without a name", a.ID()).
+			WithHint("copy the value into another field")
 	}
-	by := Change{Form: Replacement, Pos: r.Pos, Writer: writer, copied: layer.TextOf(from.Field)}
+	by := Cause{Form: Replacement, Pos: r.Pos, Writer: writer, copied: layer.TextOf(from.Field)}
 	return a.revise(by, changed.(value.Map))
 }
 

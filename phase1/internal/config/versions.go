@@ -12,12 +12,12 @@ import (
 )
 
 // record adds a revision to the history.
-func (c *Config) record(by Change, changed value.Map) {
+func (c *Config) record(by Cause, changed value.Map) {
 	var parents []func() *merge.Version
 	if c.version != nil {
 		parents = append(parents, c.version)
 	}
-	c.History = append(c.History, Revision{Change: by, Value: changed})
+	c.History = append(c.History, Revision{Cause: by, Value: changed})
 	for _, text := range value.SecretTexts(changed) { // each may be only a part of the value that it came from
 		c.Visit.Layer.Disk.Secrets.Add(text)
 	}
@@ -25,7 +25,7 @@ func (c *Config) record(by Change, changed value.Map) {
 }
 
 // advance makes the present value the next version. Only a diamond needs those, so they are made on demand.
-func (c *Config) advance(by Change, parents ...func() *merge.Version) {
+func (c *Config) advance(by Cause, parents ...func() *merge.Version) {
 	content := c.Value()
 	if id := paths.IDOf(content); content != nil && (c.ids == nil || id != c.ids[len(c.ids)-1]) {
 		c.ids = append(c.ids, id)
@@ -54,19 +54,19 @@ func (c *Config) Version() *merge.Version { return c.version() }
 
 // Absorb makes c stand for another side's copy too. joined is the value with the changes of both.
 func (c *Config) Absorb(other *Config, joined value.Map) {
-	made := map[Change]bool{}
+	made := map[Cause]bool{}
 	for _, revision := range c.History {
-		made[revision.Change] = true
+		made[revision.Cause] = true
 	}
 	for _, revision := range other.History[1:] {
-		if !made[revision.Change] {
-			c.History = append(c.History, Revision{Change: revision.Change, Value: joined, FromOtherSide: true})
+		if !made[revision.Cause] {
+			c.History = append(c.History, Revision{Cause: revision.Cause, Value: joined, FromOtherSide: true})
 		}
 	}
 	last := &c.History[len(c.History)-1]
 	last.FromOtherSide = last.FromOtherSide || !value.Equal(last.Value, joined)
 	last.Value = joined
-	c.advance(Change{}, c.version, other.version)
+	c.advance(Cause{}, c.version, other.version)
 
 	for _, copied := range other.Copies {
 		if !slices.ContainsFunc(c.Copies, copied.IsBySameOperation) {

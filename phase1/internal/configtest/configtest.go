@@ -62,7 +62,7 @@ func Generator(t *testing.T, v *resolved.Visit, text string) *config.Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := config.New(v, layer.Entry{Inline: true}, config.Change{Pos: docs[0].Pos(), Writer: v.Layer}, written)
+	c := config.New(v, layer.Entry{Inline: true}, config.Cause{Pos: docs[0].Pos(), Writer: v.Layer}, written)
 	c.Role = layer.Generator
 	return c
 }

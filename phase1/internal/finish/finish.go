@@ -37,7 +37,8 @@ type Finished struct {
 func Config(c *config.Config) (Finished, error) {
 	f := &Finished{Config: &resolved.Config{
 		ID: c.ID(), IDs: c.Identities(), Role: c.Role, Visit: c.Visit, Entry: c.Entry, File: c.File,
-		Pos: c.Pos(), Overrides: c.Overrides(), Declaration: sharing.DeclarationOf(c), HasOtherSidesOverrides: c.HasOtherSidesOverrides, Apart: c.Apart,
+		Pos: c.Pos(), Overrides: c.Overrides(), Declaration: sharing.DeclarationOf(c),
+		HasOtherSidesOverrides: c.HasOtherSidesOverrides, Apart: c.Apart,
 	}}
 	for _, earlier := range c.History[:len(c.History)-1] {
 		f.Earlier = append(f.Earlier, earlier.Value)
@@ -174,11 +175,15 @@ func (f *Finished) readReplacements(c *config.Config) error {
 func checkInput(c *resolved.Config, input resolved.Input) error {
 	writer, path := input.Writer, input.Path
 	isMissing := !writer.Disk.Exists(input.Abs())
+	isOfPulledChart := c.Chart != nil && c.Chart.Repo != ""
+	comesWithChart := isOfPulledChart && input.Field == "valuesFile" && fspath.Within(input.Abs(), c.Chart.ChartHome)
+	hasKey := input.Key != "" || strings.Contains(path, "=")
+	mayBeASecret := hasKey && c.Builtin() && c.Kind == kust.SecretGenerator
 	var err error
 	switch {
-	case isMissing && c.Chart != nil && c.Chart.Repo != "" && input.Field == "valuesFile" && fspath.Within(input.Abs(), c.Chart.ChartHome):
-		return nil // it comes with the chart
-	case isMissing && c.Builtin() && c.Kind == kust.SecretGenerator && (input.Key != "" || strings.Contains(path, "=")):
+	case isMissing && comesWithChart:
+		return nil
+	case isMissing && mayBeASecret:
 		key, _, _ := strings.Cut(cmp.Or(input.Key, path), "=")
 		return files.NoFileForKey(input.Pos, key)
 	case isMissing:

@@ -46,7 +46,8 @@ func (r *Report) idlePatch(use Patch) {
 		return targetsKustomization && strings.HasPrefix(op.Path+"/", "/helmCharts/")
 	}
 	docAtCharts := func(doc files.Document) bool {
-		return doc.Node.Field("helmCharts") != nil && (targetsKustomization || doc.Node.GetKind() == "Kustomization")
+		isForKustomization := targetsKustomization || doc.Node.GetKind() == "Kustomization"
+		return isForKustomization && doc.Node.Field("helmCharts") != nil
 	}
 	if slices.ContainsFunc(p.Ops, opAtCharts) || slices.ContainsFunc(p.Docs, docAtCharts) {
 		r.warn(diag.Errorf(p.Pos, "a patch cannot change a kustomization file, so this one reaches no chart").
@@ -89,7 +90,9 @@ func (r *Report) idleSteps(steps []*trace.Step, configs []*config.Config) {
 		}
 		near := config.Filter(configs, func(c *config.Config) bool { return strings.EqualFold(c.ID().Kind, p.Target.Kind) })
 		if len(near) > 0 {
-			r.warn(config.List(diag.Errorf(p.Pos, "the patch's target selects no %s config in or below this layer", p.Target.Kind), near).WithHint("correct the target"))
+			r.warn(config.List(diag.Errorf(p.Pos, "the patch's target selects no %s config in or below this layer",
+				p.Target.Kind), near).
+				WithHint("correct the target"))
 		}
 	}
 }

@@ -33,7 +33,8 @@ func (r *Report) misspeltKeys(id layer.ID, original, changed value.Map) {
 	compare = func(before, after value.Map, top bool) {
 		for _, key := range slices.Sorted(maps.Keys(after)) {
 			old, wasMap := before[key].(value.Map)
-			if fields, isMap := after[key].(value.Map); wasMap && isMap && (!top || key != "metadata") {
+			isMetadata := top && key == "metadata"
+			if fields, isMap := after[key].(value.Map); wasMap && isMap && !isMetadata {
 				compare(old, fields, false)
 			}
 			if before[key] != nil {
@@ -41,7 +42,8 @@ func (r *Report) misspeltKeys(id layer.ID, original, changed value.Map) {
 			}
 			for _, kept := range slices.Sorted(maps.Keys(before)) {
 				untouched := value.Equal(before[kept], after[kept]) && value.Pos(before[kept]) == value.Pos(after[kept])
-				if isSlip(key, kept) && untouched && (!top || !kind.AnyCase || !strings.EqualFold(key, kept)) {
+				isOneKeyToThePlugin := top && kind.AnyCase && strings.EqualFold(key, kept)
+				if isSlip(key, kept) && untouched && !isOneKeyToThePlugin {
 					r.warn(diag.Errorf(value.Pos(after[key]), "this adds %q to %s, and leaves its %q as it is", key, id, kept).
 						WithNote("%s: sets that", value.Pos(before[kept])).
 						WithHint("did you mean %q? If both are meant, give that one too, or add this one with a JSON patch", kept))

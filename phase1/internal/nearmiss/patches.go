@@ -64,7 +64,8 @@ func (r *Report) missedConfigs(record Record) {
 		}
 	}
 	for _, m := range misses {
-		servesAnotherApp := m.hasTarget() && m.visit.Layer.IsComponent() && hitsSomewhere[m.patch] && !m.patch.RequireMatch
+		mayMiss := m.hasTarget() && !m.patch.RequireMatch
+		servesAnotherApp := mayMiss && m.visit.Layer.IsComponent() && hitsSomewhere[m.patch]
 		if near := m.nearAmong(byKind); len(near) > 0 && !servesAnotherApp && !m.mayFitResource() {
 			r.missed(m, near, record.Unseen)
 		}

@@ -105,11 +105,12 @@ func hasOwnField(c *config.Config, path string) bool {
 // docs are those of a strategic merge patch.
 func nearlySelects(target *types.Selector, docs []files.Document, c *config.Config) string {
 	kind, id := target.Kind, c.ID()
+	bodyNamesIt := len(docs) > 0 && layer.IDOf(docs[0].Node) == id
 	switch {
 	case kind == id.Kind:
-	case kind == "" && c.IsChart() && (len(docs) == 0 || layer.IDOf(docs[0].Node) != id):
+	case kind == "" && c.IsChart() && !bodyNamesIt:
 		// A chart's resources are usually named after it.
-	case kind == "" && (target.Name == id.Name || len(docs) > 0 && layer.IDOf(docs[0].Node) == id):
+	case kind == "" && (target.Name == id.Name || bodyNamesIt):
 		return "it has that config's name, but no kind in its target"
 	case strings.EqualFold(kind, id.Kind):
 		return "the kind in its target has another letter case"
@@ -117,7 +118,8 @@ func nearlySelects(target *types.Selector, docs []files.Document, c *config.Conf
 		return "it has that config's name, but the kind in its target is spelt differently"
 	case kind != regexp.QuoteMeta(kind):
 		pattern, err := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: kind}}})
-		if err == nil && pattern.MatchGvk(id.Gvk()) && !pattern.MatchGvk(resid.Gvk{Kind: "AnyKindAtAll"}) && !id.IsKubernetes() {
+		singlesItOut := err == nil && pattern.MatchGvk(id.Gvk()) && !pattern.MatchGvk(resid.Gvk{Kind: "AnyKindAtAll"})
+		if singlesItOut && !id.IsKubernetes() {
 			return "the kind in its target is a pattern"
 		}
 	}

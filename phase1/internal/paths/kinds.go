@@ -78,7 +78,12 @@ func KindOf(id layer.ID) (Kind, bool) {
 
 // among returns the one of fields that the plugin would take field for, or "".
 func (k Kind) among(fields []string, field string) string {
-	i := slices.IndexFunc(fields, func(known string) bool { return known == field || k.AnyCase && strings.EqualFold(known, field) })
+	i := slices.IndexFunc(fields, func(known string) bool {
+		if k.AnyCase {
+			return strings.EqualFold(known, field)
+		}
+		return known == field
+	})
 	if i < 0 {
 		return ""
 	}

@@ -29,7 +29,8 @@ func CheckListed(config value.Map, annotation string) error {
 		present := slices.ContainsFunc(fields, func(field string) bool { return field == name || strings.HasPrefix(field, name+".") })
 		if closest := diag.Closest(name, unlisted); closest != "" && !present {
 			pos := value.Pos(value.Get(config, "metadata", "annotations", annotation))
-			return diag.Errorf(pos, "%s lists %q, which %s does not have", annotation, name, IDOf(config)).WithHint("did you mean %q?", closest)
+			return diag.Errorf(pos, "%s lists %q, which %s does not have", annotation, name, IDOf(config)).
+				WithHint("did you mean %q?", closest)
 		}
 	}
 	return nil

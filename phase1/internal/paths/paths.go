@@ -86,15 +86,22 @@ func (f Finder) path(field string, s value.Scalar) (Path, bool) {
 		return Path{}, false
 	}
 	if strings.EqualFold(field, ArgsFromFile) {
-		return Path{Input: resolved.Input{Field: ArgsFromFile, Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}}, !remote.IsURL(written)
+		input := resolved.Input{Field: ArgsFromFile, Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}
+		return Path{Input: input}, !remote.IsURL(written)
 	}
-	plain, keyed, maybe := f.kind.among(f.kind.paths, field), f.kind.among(f.kind.keyedPaths, field), f.kind.among(f.kind.maybePaths, field)
-	p := Path{Input: resolved.Input{Field: cmp.Or(plain, keyed, maybe, field), Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}}
+	plain := f.kind.among(f.kind.paths, field)
+	keyed := f.kind.among(f.kind.keyedPaths, field)
+	maybe := f.kind.among(f.kind.maybePaths, field)
+	knownAs := cmp.Or(plain, keyed, maybe, field)
+	p := Path{Input: resolved.Input{Field: knownAs, Path: written, Writer: s.Writer, Pos: s.Pos, Secret: s.Secret}}
 	certain := plain != "" || keyed != ""
-	if !certain && maybe == "" && (!f.guesses || isHeader(field)) {
+	mayBeGuessed := f.guesses && !isHeader(field)
+	if !certain && maybe == "" && !mayBeGuessed {
 		return p, false
 	}
-	if key, path, found := strings.Cut(written, "="); found && keyed != "" && !remote.IsURL(written) && !f.namesSomething(p) {
+	key, path, hasKey := strings.Cut(written, "=")
+	mayHaveKey := keyed != "" && !remote.IsURL(written)
+	if hasKey && mayHaveKey && !f.namesSomething(p) {
 		p.prefix, p.Key, p.Path = key+"=", key, path
 	}
 	if remote.IsURL(p.Path) {

@@ -97,7 +97,8 @@ func roomForAll(found []Path, declaring, working files.Root, movable bool) (file
 		for !fspath.Within(filepath.Dir(target), room.Dir) {
 			room.Dir = filepath.Dir(room.Dir)
 			if !movable || room.Dir == filepath.Dir(room.Dir) || room.Disk.CloneOf(target) != room.Disk.CloneOf(working.Dir) {
-				return working, diag.Errorf(p.Pos, "the plugin would refuse %s: it lies outside %s, where the plugin runs", p.Name(), working.Name(".")).
+				return working, diag.Errorf(p.Pos, "the plugin would refuse %s: it lies outside %s, where the plugin runs",
+					p.Name(), working.Name(".")).
 					WithHint("give all of the config's paths in one layer, or declare a second generator for this one")
 			}
 		}

@@ -35,7 +35,9 @@ func (f Finder) possiblePaths(config value.Map, certain []Path) (found []possibl
 	found = append(found, otherArguments(config)...)
 	value.EachScalar(config, func(field string, s value.Scalar) {
 		written, _ := s.Value.(string)
-		if p, isPath := f.path(field, s); !isPath && written != "" && !isHeader(field) && (f.guesses || scheme.MatchString(p.prefix)) {
+		p, isPath := f.path(field, s)
+		isOtherText := !isPath && written != "" && !isHeader(field)
+		if isOtherText && (f.guesses || scheme.MatchString(p.prefix)) {
 			found = append(found, possiblePath{Scalar: s, field: field})
 		}
 	})
@@ -114,14 +116,16 @@ func (s possiblePath) check(id layer.ID, declaring, working files.Root) error {
 		if !ok || other == s.Writer {
 			continue
 		}
-		problem := diag.Errorf(s.Pos, "cannot tell whether %q of %s holds a path: it could name %s, which belongs to another layer", s.field, id, other.Name(name))
+		problem := diag.Errorf(s.Pos, "cannot tell whether %q of %s holds a path: it could name %s, which belongs to another layer",
+			s.field, id, other.Name(name))
 		if scheme.MatchString(s.Text()) && strings.Contains(s.Text(), "?") {
 			return problem.WithHint("give its files by absolute paths, or delete the config and declare another in this layer")
 		}
 		if s.argument {
 			return problem.WithHint("give the file in a field of the config, or as ./file in an argument of its own")
 		}
-		return problem.WithHint("annotate the config with `%s`, listing every field whose whole value is a path; \"\" means none", Annotation)
+		return problem.WithHint("annotate the config with `%s`, listing every field whose whole value is a path; \"\" means none",
+			Annotation)
 	}
 	return nil
 }

@@ -17,8 +17,10 @@ import (
 // resources, or "". It goes by kgen/names, and guesses where neither has that.
 func differingName(a, b *config.Config) string {
 	listed, said := paths.Listed(b.Value(), config.NamesAnnotation)
-	if ours, weSaid := paths.Listed(a.Value(), config.NamesAnnotation); !said || weSaid && value.Equal(b.Value()["metadata"], b.Original()["metadata"]) {
-		listed, said = ours, weSaid
+	listedByA, aSaid := paths.Listed(a.Value(), config.NamesAnnotation)
+	bIsAsDeclared := value.Equal(b.Value()["metadata"], b.Original()["metadata"])
+	if !said || aSaid && bIsAsDeclared {
+		listed, said = listedByA, aSaid
 	}
 	namesOutput := func(field string) bool {
 		if said {
@@ -32,7 +34,9 @@ func differingName(a, b *config.Config) string {
 	names := func(c *config.Config) value.Map {
 		found := value.Map{}
 		value.EachScalar(c.Value(), func(field string, s value.Scalar) {
-			if field == "metadata.name" || field == "metadata.namespace" || !strings.HasPrefix(field, "metadata.") && namesOutput(field) {
+			isOwnName := field == "metadata.name" || field == "metadata.namespace"
+			isOutputsName := !strings.HasPrefix(field, "metadata.") && namesOutput(field)
+			if isOwnName || isOutputsName {
 				texts, _ := found[field].(value.List)
 				found[field] = append(texts, s)
 			}

@@ -22,13 +22,17 @@ func MayRename(v *resolved.Visit, own []*config.Config) bool {
 
 // IsID reports whether the steps of a path lead to a part of a resource's identity.
 func IsID(steps []string) bool {
-	return len(steps) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata", "metadata/name", "metadata/namespace"}, strings.Join(steps, "/"))
+	partsOfID := []string{"apiVersion", "kind", "metadata", "metadata/name", "metadata/namespace"}
+	return len(steps) == 0 || slices.Contains(partsOfID, strings.Join(steps, "/"))
 }
 
 // PatchMayRename reports whether a patch could change the id of a generated resource.
 func PatchMayRename(p *layer.Patch) bool {
-	if p.Target != nil && !mayBeGenerated(p.Target.Kind) ||
-		p.Target == nil && !slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return mayBeGenerated(doc.Node.GetKind()) }) {
+	mayReach := slices.ContainsFunc(p.Docs, func(doc files.Document) bool { return mayBeGenerated(doc.Node.GetKind()) })
+	if p.Target != nil {
+		mayReach = mayBeGenerated(p.Target.Kind)
+	}
+	if !mayReach {
 		return false
 	}
 	for _, op := range p.Ops {

@@ -45,7 +45,8 @@ func copiedByOneSide(c, other *config.Config) (copies []config.Copy) {
 
 func conflict(earlier, later *config.Config, field string) error {
 	if field == "" {
-		return diag.Errorf(later.Latest().Pos, "one side of a merge deletes %s and the other overrides it; the later, this one, wins", earlier.ID()).
+		return diag.Errorf(later.Latest().Pos, "one side of a merge deletes %s and the other overrides it; the later, this one, wins",
+			earlier.ID()).
 			WithNote("%s: the earlier side's change", earlier.Latest().Pos).WithHint("make the change in one of them only")
 	}
 	where := func(c *config.Config) diag.Pos {
@@ -63,5 +64,6 @@ func conflict(earlier, later *config.Config, field string) error {
 	}
 	const both = "%s and %s both change %s of %s; the later, %[2]s, wins"
 	return diag.Errorf(where(later), both, earlierLayer.Name("."), laterSide.Layer.Name("."), field, earlier.ID()).
-		WithNote("%s: the earlier side's change", where(earlier)).WithHint("make the change in one of them only, or the same in both")
+		WithNote("%s: the earlier side's change", where(earlier)).
+		WithHint("make the change in one of them only, or the same in both")
 }

@@ -49,7 +49,8 @@ func (w *walk) applyBuiltin(builtin resmap.Transformer, s *trace.Step, set *ress
 // failedOn words an error of kustomize's about one resource.
 func (w *walk) failedOn(s *trace.Step, item *resset.Item, err error) *diag.Error {
 	return diag.Errorf(s.Pos, "%s fails on %s: %s", s.Action, item.ID(), w.log.Scrub(err)).
-		WithNote("%s: defines it", item.Pos).WithHint("give the field the type that Kubernetes expects, or correct the field specs")
+		WithNote("%s: defines it", item.Pos).
+		WithHint("give the field the type that Kubernetes expects, or correct the field specs")
 }
 
 // byFields is eachResource for a builtin with many field specs. It gives it only those for the
@@ -116,7 +117,8 @@ func (t replicas) transform(w *walk, s *step, set *resset.Set) error {
 			kinds = append(kinds, field.Kind)
 		}
 		slices.Sort(kinds)
-		w.log.Missed(s.Visit, diag.Errorf(s.Pos, "replicas finds no resource named %q of the kinds %s", name, strings.Join(slices.Compact(kinds), ", ")).
+		w.log.Missed(s.Visit, diag.Errorf(s.Pos, "replicas finds no resource named %q of the kinds %s",
+			name, strings.Join(slices.Compact(kinds), ", ")).
 			WithHint("correct the name; the resource must be in or below this layer"))
 	}
 	for _, item := range items {

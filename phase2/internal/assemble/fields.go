@@ -31,7 +31,7 @@ func (r *Recipe) stepsOfFields(v *resolved.Visit, specs *fieldspecs.Config) (ste
 	}
 	// addPairs is add for a map of labels or annotations, each of which has its own line.
 	addPairs := func(kind string, t transformer, path ...any) {
-		add(kind, t, path...).Locate = func(c value.Change) diag.Pos {
+		add(kind, t, path...).Locate = func(c value.ChangedScalar) diag.Pos {
 			key := c.At[len(c.At)-1]
 			return file.Pos(append(slices.Clone(path), key)...)
 		}

@@ -122,10 +122,12 @@ func (w *walk) checkFinalValue(c *copying) {
 		return
 	}
 	source := c.source.Survivor()
-	problem := diag.Errorf(c.Pos, "the late copy into %s has no value: %s ends without the field %s", target, c.sourceID, c.Source.FieldPath).
+	problem := diag.Errorf(c.Pos, "the late copy into %s has no value: %s ends without the field %s",
+		target, c.sourceID, c.Source.FieldPath).
 		WithHint("correct the source's fieldPath, or give it that field in this layer or a higher one")
 	if source.IsNilOrEmpty() || c.SourceField(source.Resource) != nil {
-		problem = diag.Errorf(c.Pos, "the late copy into %s has no value: a later step deletes its source, %s", target, c.sourceID).
+		problem = diag.Errorf(c.Pos, "the late copy into %s has no value: a later step deletes its source, %s",
+			target, c.sourceID).
 			WithHint("to keep the source out of the output, annotate it `config.kubernetes.io/local-config: \"true\"` instead")
 		if source.DeletedBy != nil {
 			problem = problem.WithNote("%s: deletes it", source.DeletedBy.Pos)

@@ -81,9 +81,11 @@ func contains(outer, inner *yaml.Node) bool {
 }
 
 func circleProblem(circle []*copying) error {
-	problem := diag.Errorf(circle[0].Pos, "late copies form a circle: the final value of %s of %s depends on itself", circle[0].Source.FieldPath, circle[0].sourceID)
+	problem := diag.Errorf(circle[0].Pos, "late copies form a circle: the final value of %s of %s depends on itself",
+		circle[0].Source.FieldPath, circle[0].sourceID)
 	for _, c := range circle {
-		problem = problem.WithNote("%s: copies %s of %s into %s", c.Pos, c.Source.FieldPath, c.sourceID, cmp.Or(c.targetName(), "a target"))
+		problem = problem.WithNote("%s: copies %s of %s into %s",
+			c.Pos, c.Source.FieldPath, c.sourceID, cmp.Or(c.targetName(), "a target"))
 	}
 	return problem.WithHint("remove `late` from one of them, or reject its source as a target")
 }

@@ -44,7 +44,7 @@ func (w *walk) patchStep(s *step, p *resolved.Patch, doc *files.Document) *trace
 	case w.trace == nil:
 	case doc != nil:
 		step.Given, _ = value.OfDocument(files.Root{}, doc.Node, *doc) // applying a broken one fails
-		step.Locate = func(value.Change) diag.Pos { return doc.Pos() }
+		step.Locate = func(value.ChangedScalar) diag.Pos { return doc.Pos() }
 	default:
 		step.Locate = trace.LocateOp(p.Patch)
 	}

@@ -80,7 +80,8 @@ func (k *layerSpecs) of(l *layer.Layer) (ownSpecs, error) {
 	}
 	own := ownSpecs{crds: readAll(l.CRDs, "crds", fieldspecs.ParseCRDs)}
 	var err error
-	if own.configurations, err = k.merger.Merge(fieldspecs.Default(), readAll(l.Configurations, "configurations", fieldspecs.Parse)); err != nil {
+	configurations := readAll(l.Configurations, "configurations", fieldspecs.Parse)
+	if own.configurations, err = k.merger.Merge(fieldspecs.Default(), configurations); err != nil {
 		own.configurations, problems = fieldspecs.Default(), append(problems, conflictingSpecs(l.File.Pos("configurations")))
 	}
 	if k.read == nil {

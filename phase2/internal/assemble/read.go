@@ -44,7 +44,7 @@ func (w *walk) readFile(v *resolved.Visit, e layer.Entry) (items []*resset.Item,
 				return nil, diag.Errorf(doc.Pos(), "metadata.annotations must be a map").WithHint("write each as `key: value`")
 			}
 		}
-		lineOf := func(c value.Change) diag.Pos { return doc.Text.At(c.Line) }
+		lineOf := func(c value.ChangedScalar) diag.Pos { return doc.Text.At(c.Line) }
 		item := w.newItem(r, &trace.Step{Action: trace.Read, Pos: doc.Pos(), Visit: v, Reads: trace.OwnText, Locate: lineOf})
 		item.Doc = doc
 		items = append(items, item)

@@ -91,7 +91,8 @@ func (w *walk) fixReferrer(refs *references, set *resset.Set, item *resset.Item)
 		}
 		filter := nameref.Filter{Referrer: item.Resource, NameFieldToUpdate: ref.field, ReferralTarget: ref.target, ReferralCandidates: offered}
 		if _, err := filter.Filter([]*yaml.RNode{&item.RNode}); err != nil {
-			return resset.WithItems(diag.Errorf(item.Pos, "cannot fix the reference in %s of %s: %s", ref.field.Path, item.ID(), w.log.Scrub(err)), offered.items).
+			return resset.WithItems(diag.Errorf(item.Pos, "cannot fix the reference in %s of %s: %s",
+				ref.field.Path, item.ID(), w.log.Scrub(err)), offered.items).
 				WithHint("%s", howToRefer(found, offered.items))
 		}
 		w.record(set, item, referenceStep(item, ref.target.Kind, offered.items), nothingCopied)
@@ -126,7 +127,7 @@ func referenceStep(referrer *resset.Item, kind string, offered []*resset.Item) *
 		}
 		return value.Scalar{Pos: referrer.Pos}
 	}
-	step.Locate = func(c value.Change) diag.Pos { return named(value.Scalar{Value: c.Value}.Text()).Pos }
+	step.Locate = func(c value.ChangedScalar) diag.Pos { return named(value.Scalar{Value: c.Value}.Text()).Pos }
 	step.Reads = func(text string) bool { return named(text).Secret }
 	return step
 }
@@ -163,7 +164,8 @@ func visibleScopes(referrer *resset.Item) ([]scope, error) {
 			continue
 		}
 		if node.Kind != yaml.MappingNode || namespace.Value.YNode().ShortTag() != yaml.NodeTagString {
-			return nil, diag.Errorf(referrer.Pos, "a subject of %s is not a map, or its namespace is blank or not a string", referrer.ID()).
+			return nil, diag.Errorf(referrer.Pos, "a subject of %s is not a map, or its namespace is blank or not a string",
+				referrer.ID()).
 				WithHint("give the subject a namespace, or leave the field out")
 		}
 		visible = append(visible, scope{namespace.Value.YNode().Value, true})

@@ -26,7 +26,8 @@ func (w *walk) findSource(step *trace.Step, set *resset.Set, r resolved.Replacem
 		return sources[0], nil
 	}
 	if len(sources) > 1 {
-		return nil, resset.WithItems(diag.Errorf(r.Pos, "multiple matches for the replacement's source, %s", r.SourceName()), sources).
+		return nil, resset.WithItems(diag.Errorf(r.Pos, "multiple matches for the replacement's source, %s",
+			r.SourceName()), sources).
 			WithHint("add the present name or the namespace of one of them")
 	}
 	pos := r.Pos
@@ -59,7 +60,7 @@ func tracedValue(item *resset.Item, field *yaml.RNode) value.Value {
 		return nil
 	}
 	secrets := item.History.Secrets()
-	traced, _ := value.Updater{Stamp: func(c value.Change) value.Scalar { // reads the field as the history did
+	traced, _ := value.Updater{Stamp: func(c value.ChangedScalar) value.Scalar { // reads the field as the history did
 		s := value.Scalar{Value: c.Value}
 		isBlankOfSecret := s.Text() == "" && item.Current().Kind == datamap.Secret // its key may be the value
 		s.Secret = secrets[s.Text()] || isBlankOfSecret
@@ -125,7 +126,8 @@ func (w *walk) readSource(c *copying, set *resset.Set) (from *reading, err error
 		return nil, err
 	}
 	if from == nil {
-		w.log.Missed(c.step.Visit, diag.Errorf(c.Pos, "the replacement's source, %s, has no field %s", c.source.ID(), c.Source.FieldPath).
+		w.log.Missed(c.step.Visit, diag.Errorf(c.Pos, "the replacement's source, %s, has no field %s",
+			c.source.ID(), c.Source.FieldPath).
 			WithNote("%s: defines it", c.source.Pos).WithHint("correct the source's fieldPath"))
 	}
 	return from, nil

@@ -17,9 +17,11 @@ func checkSortOptions(file *kfile.File) error {
 	switch orders := []string{string(types.LegacySortOrder), string(types.FIFOSortOrder)}; {
 	case options == nil:
 	case !slices.Contains(orders, string(options.Order)):
-		return diag.Errorf(file.Pos("sortOptions", "order"), "sortOptions.order cannot be %q", options.Order).WithHint("%s", diag.Choose(string(options.Order), orders))
+		return diag.Errorf(file.Pos("sortOptions", "order"), "sortOptions.order cannot be %q", options.Order).
+			WithHint("%s", diag.Choose(string(options.Order), orders))
 	case options.Order == types.FIFOSortOrder && options.LegacySortOptions != nil:
-		return diag.Errorf(file.Pos("sortOptions", "legacySortOptions"), "legacySortOptions is set, but the order is fifo").WithHint("remove it, or use the order legacy")
+		return diag.Errorf(file.Pos("sortOptions", "legacySortOptions"), "legacySortOptions is set, but the order is fifo").
+			WithHint("remove it, or use the order legacy")
 	}
 	return nil
 }

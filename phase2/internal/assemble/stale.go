@@ -43,7 +43,8 @@ func (w *walk) staleness(c *copying) *staleness {
 	if target == (layer.ID{}) || len(changes) == 0 {
 		return nil
 	}
-	problem := diag.Errorf(c.Pos, "this copies %s of %s before its last change, so %s keeps the old value", c.Source.FieldPath, c.sourceID, target)
+	problem := diag.Errorf(c.Pos, "this copies %s of %s before its last change, so %s keeps the old value",
+		c.Source.FieldPath, c.sourceID, target)
 	for _, step := range slices.Backward(changes) {
 		problem = problem.WithNote("%s: changes it (%s)", step.Pos, step.Action)
 	}

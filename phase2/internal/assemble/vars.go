@@ -57,7 +57,8 @@ func (w *walk) bindVars(v *resolved.Visit, set *resset.Set) {
 		}
 		switch matches := set.EverNamed(id.Name, fits); {
 		case len(matches) > 1:
-			w.log.Problem(v, resset.WithItems(diag.Errorf(declared.pos, "%d resources fit the var %q", len(matches), declared.Name), matches).
+			w.log.Problem(v, resset.WithItems(diag.Errorf(declared.pos, "%d resources fit the var %q",
+				len(matches), declared.Name), matches).
 				WithHint("give its objref the namespace of one of them"))
 		case len(matches) == 0:
 		case w.recipe.shared.Repeats(v):

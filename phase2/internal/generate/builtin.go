@@ -35,12 +35,18 @@ func (b *Batch) generateFields(v *resolved.Visit) {
 }
 
 // generateField gives args the layer's generatorOptions, and then calls generate.
-func (b *Batch) generateField(v *resolved.Visit, field string, index int, args *types.GeneratorArgs, generate func(*resmap.PluginHelpers) (*resource.Resource, error)) {
+func (b *Batch) generateField(
+	v *resolved.Visit, field string, index int, args *types.GeneratorArgs,
+	generate func(*resmap.PluginHelpers) (*resource.Resource, error),
+) {
 	file := v.Layer.File
 	kind := map[string]string{kfile.ConfigMapGenerator: kust.ConfigMapGenerator, kfile.SecretGenerator: kust.SecretGenerator}[field]
 	g := &Generator{
-		Config: &resolved.Config{ID: layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name}, Role: layer.Generator, Visit: v, Pos: file.Pos(field, index)},
-		Field:  field, Origin: b.options.Origins.ByField(v, kind),
+		Config: &resolved.Config{
+			ID:   layer.ID{APIVersion: "builtin", Kind: kind, Name: args.Name},
+			Role: layer.Generator, Visit: v, Pos: file.Pos(field, index),
+		},
+		Field: field, Origin: b.options.Origins.ByField(v, kind),
 		Output: &Output{MergeFiles: file.MergeFiles[field][index], KeysMayBeSecret: len(args.EnvSources) > 0},
 	}
 	b.Generators[v] = append(b.Generators[v], g)
@@ -81,7 +87,9 @@ func (b *Batch) generateBuiltin(g *Generator) error {
 	})
 }
 
-func (b *Batch) callBuiltin(g *Generator, sources types.KvPairSources, generate func(*resmap.PluginHelpers) ([]*resource.Resource, error)) (err error) {
+func (b *Batch) callBuiltin(
+	g *Generator, sources types.KvPairSources, generate func(*resmap.PluginHelpers) ([]*resource.Resource, error),
+) (err error) {
 	defer diag.Recover(g.Pos, &err)
 	home := g.Visit.Layer
 	var loadErr error
@@ -97,13 +105,16 @@ func (b *Batch) callBuiltin(g *Generator, sources types.KvPairSources, generate 
 	case loadErr != nil:
 		return diag.At(g.Pos, loadErr)
 	case err != nil:
-		return explainRepeatedKey(g, sources, g.Errorf("failed").WithNote("%s", b.log.Scrub(err)).WithHint("correct its config"))
+		return explainRepeatedKey(g, sources, g.Errorf("failed").
+			WithNote("%s", b.log.Scrub(err)).
+			WithHint("correct its config"))
 	}
 	g.Resources = generated
 	for _, r := range generated {
 		b.log.Secrets.AddResource(&r.RNode)
 		if err := merge.CheckFilePatterns(r, g.MergeFiles); err != nil {
-			return g.Errorf("cannot merge its files: %v", err).WithHint("list under mergeFiles the keys that the generator makes, or patterns of them")
+			return g.Errorf("cannot merge its files: %v", err).
+				WithHint("list under mergeFiles the keys that the generator makes, or patterns of them")
 		}
 	}
 	if len(g.MergeFiles) > 0 {

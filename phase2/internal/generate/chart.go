@@ -23,7 +23,8 @@ func (b *Batch) prepareChart(g *Generator) error {
 		return g.Errorf("needs Helm, and that is not enabled").WithHint("pass --enable-helm")
 	}
 	if _, err := exec.LookPath(flags.Command); err != nil {
-		return g.Errorf("needs the program %q, which was not found", flags.Command).WithHint("install Helm, or pass --helm-command")
+		return g.Errorf("needs the program %q, which was not found", flags.Command).
+			WithHint("install Helm, or pass --helm-command")
 	}
 	if err := b.checkDecryption(g); err != nil {
 		return err

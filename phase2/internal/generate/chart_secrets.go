@@ -40,7 +40,8 @@ func (b *Batch) checkDecryption(g *Generator) error {
 			WithHint("pass --enable-exec if you trust this tree, or --keyless for placeholders")
 	}
 	if _, err := exec.LookPath(sopsProgram); err != nil {
-		return diag.Errorf(first.Pos, "decrypting %s needs the program sops, which was not found", first.Name()).WithHint("install SOPS")
+		return diag.Errorf(first.Pos, "decrypting %s needs the program sops, which was not found", first.Name()).
+			WithHint("install SOPS")
 	}
 	return nil
 }

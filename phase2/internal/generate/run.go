@@ -109,7 +109,8 @@ func (g *Generator) accept(nodes []*yaml.RNode) (err error) {
 			continue // an echo of its config
 		}
 		if seen[id.Key()] && g.Chart == nil { // for a chart, onCollision decides
-			return g.Errorf("printed %s twice", id).WithHint("give each resource its own name, or merge one from another generator")
+			return g.Errorf("printed %s twice", id).
+				WithHint("give each resource its own name, or merge one from another generator")
 		}
 		seen[id.Key()] = true
 		if g.Chart == nil {
@@ -127,7 +128,8 @@ func (g *Generator) takeOptions(r *resource.Resource) (err error) {
 	id, annotations := layer.IDOf(&r.RNode), r.GetAnnotations()
 	behavior := types.NewGenerationBehavior(annotations[kust.Behavior])
 	if said := annotations[kust.Behavior]; said != "" && said != behavior.String() && behavior == types.BehaviorUnspecified {
-		return g.Errorf("gave %s the unknown behavior %q", id, said).WithHint("%s", diag.Choose(said, []string{"create", "merge", "replace"}))
+		return g.Errorf("gave %s the unknown behavior %q", id, said).
+			WithHint("%s", diag.Choose(said, []string{"create", "merge", "replace"}))
 	}
 	hash := false
 	if said, ok := annotations[kust.NeedsHash]; ok {

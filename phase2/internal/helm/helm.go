@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -31,7 +32,8 @@ func CheckVersion(ctx context.Context, flags types.HelmConfig) (plugin.Output, e
 	if err != nil {
 		return plugin.Output{Log: stderr}, fmt.Errorf("%s version: %w", flags.Command, err)
 	}
-	if version := versionNumber.FindSubmatch(stdout); version == nil || string(version[1]) != "3" && string(version[1]) != "4" {
+	version := versionNumber.FindSubmatch(stdout)
+	if version == nil || !slices.Contains([]string{"3", "4"}, string(version[1])) {
 		return plugin.Output{}, fmt.Errorf("%s is not Helm 3 or 4", flags.Command)
 	}
 	return plugin.Output{}, nil

@@ -92,7 +92,8 @@ func withInline(file files.Text, chart *resolved.Chart) (merged files.Text, err 
 			values, err = both.Map()
 		}
 		if err != nil { // its text quotes the values
-			return merged, diag.Errorf(diag.Pos{}, "valuesInline cannot be merged with %s", file.Start.File).WithHint("give each value the same type in both")
+			return merged, diag.Errorf(diag.Pos{}, "valuesInline cannot be merged with %s", file.Start.File).
+				WithHint("give each value the same type in both")
 		}
 	}
 	merged.Start = file.Start

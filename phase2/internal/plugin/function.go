@@ -60,7 +60,8 @@ func dockerArgs(c *resolved.Config, options Options) ([]string, error) {
 		network = runtimeutil.NetworkNameHost
 	}
 	if strings.HasPrefix(spec.Image, "-") {
-		return nil, diag.Errorf(c.Pos, "%q is not an image name", spec.Image).WithHint("correct the function's container image")
+		return nil, diag.Errorf(c.Pos, "%q is not an image name", spec.Image).
+			WithHint("correct the function's container image")
 	}
 	if options.AsCurrentUser {
 		current, err := user.Current()

@@ -54,7 +54,8 @@ func findLegacy(c *resolved.Config, _ Options) (command proc.Command, err error)
 func checkExecutable(c *resolved.Config, path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return diag.Errorf(c.Pos, "no program for %s: %s does not exist", c.ID, path).WithHint("install it, or correct the exec path")
+		return diag.Errorf(c.Pos, "no program for %s: %s does not exist", c.ID, path).
+			WithHint("install it, or correct the exec path")
 	}
 	if info.IsDir() || info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
 		return diag.Errorf(c.Pos, "the program of %s is not executable: %s", c.ID, path).WithHint("run chmod +x on it")

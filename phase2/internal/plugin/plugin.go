@@ -66,7 +66,8 @@ func Find(c *resolved.Config, origin *resource.Origin, options Options) (*Plugin
 	command.Dir = c.Dir
 	config, err := configText(c, origin)
 	if err != nil {
-		return nil, diag.Errorf(c.Pos, "%s holds a character that YAML cannot carry", c.ID).WithHint("remove control characters from its values")
+		return nil, diag.Errorf(c.Pos, "%s holds a character that YAML cannot carry", c.ID).
+			WithHint("remove control characters from its values")
 	}
 	return &Plugin{command: command, config: config, function: c.Function != nil}, nil
 }

@@ -164,7 +164,8 @@ func (r Repository) editAsArgo(s *Source, source value.Map) {
 	})...)
 	s.runEdit(value.Pos(value.Get(block, "commonLabels")), addLabel, pairs("commonLabels", true)...)
 	addAnnotation := append([]string{"add", "annotation"}, flags(map[string]string{"forceCommonAnnotations": "--force"})...)
-	s.runEdit(value.Pos(value.Get(block, "commonAnnotations")), addAnnotation, pairs("commonAnnotations", isOn("commonAnnotationsEnvsubst"))...)
+	annotations := pairs("commonAnnotations", isOn("commonAnnotationsEnvsubst"))
+	s.runEdit(value.Pos(value.Get(block, "commonAnnotations")), addAnnotation, annotations...)
 
 	s.addPatches(block)
 	r.addComponents(s, block)

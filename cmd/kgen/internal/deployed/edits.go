@@ -42,7 +42,8 @@ func (s *Source) decode(fields value.Value, name string, into any) bool {
 		return false
 	}
 	if json.Unmarshal(value.JSON(field), into) != nil {
-		s.Problem = errors.Join(s.Problem, diag.Errorf(value.Pos(field), "%s of %s has a value of the wrong type", name, s.Object.ShownID()).
+		s.Problem = errors.Join(s.Problem, diag.Errorf(value.Pos(field), "%s of %s has a value of the wrong type",
+			name, s.Object.ShownID()).
 			WithHint("check the dashes and the indentation, and put numbers that are text in quotes"))
 		return false
 	}
@@ -99,7 +100,8 @@ func (r Repository) addComponents(s *Source, fields value.Value) {
 		dir, _, missing := r.Disk.Resolve(filepath.Join(s.Dir, path))
 		switch {
 		case !fspath.Within(dir, r.Top), s.deployment.ByFlux && remote.IsRepo(path):
-			s.Problem = errors.Join(s.Problem, diag.Errorf(pos, "the Component %s of %s leaves the repository", path, s.Object.ShownID()).
+			s.Problem = errors.Join(s.Problem, diag.Errorf(pos, "the Component %s of %s leaves the repository",
+				path, s.Object.ShownID()).
 				WithHint("write it relative to the object's path"))
 		case missing != nil && ignoresMissing:
 			s.IfDeleted = append(s.IfDeleted, dir)

@@ -22,7 +22,8 @@ func (r Repository) sourcesOfKustomization(object *trace.Resource, left Left) []
 	case !slices.Contains(r.Flux, value.Text(spec, "sourceRef", "name")):
 		left[otherRepository]++
 		return nil
-	case value.Any(value.List{spec["path"], spec["components"]}, hasVariable), isKnownOnlyInTheCluster(value.With(spec, nil, "postBuild"), object.Value["metadata"]):
+	case value.Any(value.List{spec["path"], spec["components"]}, hasVariable),
+		isKnownOnlyInTheCluster(value.With(spec, nil, "postBuild"), object.Value["metadata"]):
 		left[unknownValues]++
 		return nil
 	case spec["postBuild"] != nil:

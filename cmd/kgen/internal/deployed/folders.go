@@ -104,7 +104,8 @@ func (r Repository) listAsArgo(s *Source, block argoDirectory, left Left) {
 	include, includeErr := glob.Compile(block.Include)
 	exclude, excludeErr := glob.Compile(block.Exclude)
 	if includeErr != nil || excludeErr != nil {
-		s.Problem = diag.Errorf(s.deployment.Pos, "the directory's include or exclude is not a valid glob").WithHint("close each [ and {")
+		s.Problem = diag.Errorf(s.deployment.Pos, "the directory's include or exclude is not a valid glob").
+			WithHint("close each [ and {")
 		return
 	}
 	r.list(s, func(path, name string, isDir bool) error {

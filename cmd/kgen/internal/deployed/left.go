@@ -46,6 +46,7 @@ func (left Left) Notice() error {
 	if counts == nil {
 		return nil
 	}
-	return diag.Errorf(diag.Pos{}, "not followed: %s; list any folder that those build under targets", strings.Join(counts, ", ")).
+	return diag.Errorf(diag.Pos{}, "not followed: %s; list any folder that those build under targets",
+		strings.Join(counts, ", ")).
 		Because(resolved.ErrNotLookedAt)
 }

@@ -93,7 +93,7 @@ func comparePair(p pair, hashes hashes, options Options) (Difference, bool) {
 		c.list(Added, "", withIgnored(p.after.Content, pointers))
 		return p.after.difference(Added, c.lines), true
 	}
-	c.compare(place{}, withIgnored(p.before.Content, pointers), withIgnored(p.after.Content, pointers))
+	c.compare(pathOnEachSide{}, withIgnored(p.before.Content, pointers), withIgnored(p.after.Content, pointers))
 	if len(pointers) > 0 && p.isRehashed() && onlyNames(c.lines) && differsBeyondName(p, hashes) {
 		return Difference{}, false // the new hash comes from an ignored field
 	}
@@ -102,7 +102,7 @@ func comparePair(p pair, hashes hashes, options Options) (Difference, bool) {
 
 func differsBeyondName(p pair, hashes hashes) bool {
 	c := &comparison{hashes: hashes}
-	c.compare(place{}, p.before.Content, p.after.Content)
+	c.compare(pathOnEachSide{}, p.before.Content, p.after.Content)
 	return !onlyNames(c.lines)
 }
 

@@ -11,7 +11,7 @@ import (
 
 // compareAsFiles compares two texts by their keys, or else by their lines. It returns false for
 // equal ones, and for those that are plain values.
-func (c *comparison) compareAsFiles(at place, before, after string) bool {
+func (c *comparison) compareAsFiles(at pathOnEachSide, before, after string) bool {
 	if before == after {
 		return false
 	}
@@ -29,7 +29,8 @@ func (c *comparison) compareAsFiles(at place, before, after string) bool {
 func openFile(at path, text string) *embedded.File {
 	name := at.steps[len(at.steps)-1]
 	file, _ := embedded.Open(name, text) // a broken one is compared by lines
-	if file == nil || embedded.Knows(name) || strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+	isJSONMap := strings.HasPrefix(text, "{") && json.Valid([]byte(text))
+	if file == nil || embedded.Knows(name) || isJSONMap {
 		return file
 	}
 	// Much that is not YAML parses as YAML, such as a sentence or a script with a colon in it.
@@ -47,13 +48,13 @@ func openFile(at path, text string) *embedded.File {
 
 // compareKeys shows each change at its key, and then by lines whatever else differs. It returns
 // false, with nothing shown, if it cannot tell the two apart.
-func (c *comparison) compareKeys(at place, before, after string) bool {
+func (c *comparison) compareKeys(at pathOnEachSide, before, after string) bool {
 	oldFile, newFile := openFile(at.before, before), openFile(at.after, after)
 	if oldFile == nil || newFile == nil {
 		return false
 	}
 	inner := &comparison{hashes: c.hashes, secretKey: c.secretKey, changed: map[Sign][][]string{}}
-	inner.compare(place{path{shown: at.before.shown}, path{shown: at.after.shown}}, oldFile.Decoded(), newFile.Decoded())
+	inner.compare(pathOnEachSide{path{shown: at.before.shown}, path{shown: at.after.shown}}, oldFile.Decoded(), newFile.Decoded())
 	oldRest, oldTaken, oldOK := withoutKeys(oldFile, before, inner.changed[Removed])
 	newRest, newTaken, newOK := withoutKeys(newFile, after, inner.changed[Added])
 	if !oldOK || !newOK {
@@ -108,7 +109,7 @@ func withoutKeys(file *embedded.File, text string, paths [][]string) (rest, take
 	return rest, taken, true
 }
 
-func (c *comparison) compareLines(at place, before, after []numberedLine) {
+func (c *comparison) compareLines(at pathOnEachSide, before, after []numberedLine) {
 	restOf := func(lines []numberedLine) (texts []string) {
 		for _, line := range lines {
 			texts = append(texts, line.rest)

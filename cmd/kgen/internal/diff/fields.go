@@ -29,8 +29,8 @@ type path struct {
 	steps []string
 }
 
-// place is a field's path on each side. An item of a list may have moved.
-type place struct{ before, after path }
+// pathOnEachSide is a field's path on each side. An item of a list may have moved.
+type pathOnEachSide struct{ before, after path }
 
 func (c *comparison) atKey(p path, key string) path {
 	return path{c.withKey(p.shown, key), append(slices.Clip(p.steps), key)}
@@ -52,7 +52,7 @@ func (c *comparison) note(sign Sign, p path) {
 	}
 }
 
-func (c *comparison) compare(at place, before, after any) {
+func (c *comparison) compare(at pathOnEachSide, before, after any) {
 	oldMap, wasMap := before.(map[string]any)
 	newMap, isMap := after.(map[string]any)
 	oldList, wasList := before.([]any)
@@ -73,7 +73,7 @@ func (c *comparison) compare(at place, before, after any) {
 	}
 }
 
-func (c *comparison) sameScalar(at place, before, after any) bool {
+func (c *comparison) sameScalar(at pathOnEachSide, before, after any) bool {
 	oldText, wasText := before.(string)
 	newText, isText := after.(string)
 	if wasText && isText {
@@ -82,11 +82,11 @@ func (c *comparison) sameScalar(at place, before, after any) bool {
 	return fingerprint(before) == fingerprint(after)
 }
 
-func (c *comparison) compareMaps(at place, before, after map[string]any) {
+func (c *comparison) compareMaps(at pathOnEachSide, before, after map[string]any) {
 	for _, key := range jsonptr.Keys(before, after) {
 		old, inBefore := before[key]
 		current, inAfter := after[key]
-		below := place{c.atKey(at.before, key), c.atKey(at.after, key)}
+		below := pathOnEachSide{c.atKey(at.before, key), c.atKey(at.after, key)}
 		switch {
 		case !inAfter:
 			c.onlyOn(Removed, below.before, old)
@@ -98,7 +98,7 @@ func (c *comparison) compareMaps(at place, before, after map[string]any) {
 	}
 }
 
-func (c *comparison) compareLists(at place, before, after []any) {
+func (c *comparison) compareLists(at pathOnEachSide, before, after []any) {
 	olds, oldKeys := itemKeys(before)
 	news, newKeys := itemKeys(after)
 	for _, m := range align(oldKeys, newKeys) {
@@ -111,7 +111,7 @@ func (c *comparison) compareLists(at place, before, after []any) {
 			c.onlyOn(Added, atItem(at.after, after, j), after[j])
 		default:
 			i, j := olds[m.before], news[m.after]
-			c.compare(place{atItem(at.before, before, i), atItem(at.after, after, j)}, before[i], after[j])
+			c.compare(pathOnEachSide{atItem(at.before, before, i), atItem(at.after, after, j)}, before[i], after[j])
 		}
 	}
 }

@@ -18,7 +18,8 @@ func (p pair) isRehashed() bool {
 		return false
 	}
 	before, after := p.before.name(), p.after.name()
-	return before != after && hashSuffix.MatchString(before) && hashSuffix.MatchString(after) && withoutHash(before) == withoutHash(after)
+	bothHaveHashes := hashSuffix.MatchString(before) && hashSuffix.MatchString(after)
+	return before != after && bothHaveHashes && withoutHash(before) == withoutHash(after)
 }
 
 // hashes has, for each old and new suffix, the names in which the one became the other.

@@ -56,7 +56,8 @@ func table(targets []Target) part {
 	var rows []string
 	for _, t := range targets {
 		count := t.count()
-		rows = append(rows, fmt.Sprintf("| %s | %s | %d | %d | %d |\n", code(t.Name), t.Status, count[Changed], count[Added], count[Removed]))
+		rows = append(rows, fmt.Sprintf("| %s | %s | %d | %d | %d |\n",
+			code(t.Name), t.Status, count[Changed], count[Added], count[Removed]))
 	}
 	return group("\n| Target | Status | Changed | Added | Removed |\n|---|---|---|---|---|\n", leaves(rows), "", cutParagraph("rows"))
 }
@@ -126,7 +127,8 @@ func (r review) upgrades() part {
 	}
 	var items []string
 	for _, u := range all {
-		items = append(items, fmt.Sprintf("- %s goes from %s to %s%s\n", code(u.Name), code(u.Before), code(u.After), r.inBold(targetsWith[u])))
+		items = append(items, fmt.Sprintf("- %s goes from %s to %s%s\n",
+			code(u.Name), code(u.Before), code(u.After), r.inBold(targetsWith[u])))
 	}
 	if items == nil {
 		return part{}
@@ -168,7 +170,9 @@ func (r review) hunk(b *block, named []int) part {
 	for _, line := range b.lines {
 		lines = append(lines, line.String()+"\n")
 	}
-	return group("", []part{group("", leaves(heads), "", cutLine("resources")), group("", leaves(lines), "", cutLine("lines"))}, "", cutLine("parts"))
+	resources := group("", leaves(heads), "", cutLine("resources"))
+	changes := group("", leaves(lines), "", cutLine("lines"))
+	return group("", []part{resources, changes}, "", cutLine("parts"))
 }
 
 // changes has a section for each set of targets, the smallest first.

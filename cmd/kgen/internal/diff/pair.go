@@ -98,7 +98,9 @@ func pairUp(before, after []Resource) (pairs []pair) {
 	return pairs
 }
 
-func groupUnpaired(side []Resource, partner map[*Resource]*Resource, identify func(*Resource) []identity) (order []identity, groups map[identity][]*Resource) {
+func groupUnpaired(
+	side []Resource, partner map[*Resource]*Resource, identify func(*Resource) []identity,
+) (order []identity, groups map[identity][]*Resource) {
 	groups = map[identity][]*Resource{}
 	for i := range side {
 		r := &side[i]

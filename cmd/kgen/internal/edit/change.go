@@ -17,8 +17,8 @@ import (
 
 type object = map[string]any
 
-// change is what kustomize did to the plain copy.
-type change struct {
+// kustomizesEdit is what kustomize did to the plain copy.
+type kustomizesEdit struct {
 	before, after  object
 	removedSources []string
 	behavior       string // for the resources that it added
@@ -76,7 +76,7 @@ func sourcePaths(file *kfile.File) (paths []string) {
 }
 
 // removeSources takes the removed paths out of the field sources.
-func (c change) removeSources(root *yaml.Node) (touched []string) {
+func (c kustomizesEdit) removeSources(root *yaml.Node) (touched []string) {
 	groups, _ := yamlnode.Field(root, "sources")
 	if len(c.removedSources) == 0 || groups == nil {
 		return nil
@@ -96,11 +96,12 @@ type item struct {
 }
 
 // updateMap changes the keys of node that differ between before and after, and returns those keys.
-func (c change) updateMap(node *yaml.Node, before, after object) (touched []string) {
+func (c kustomizesEdit) updateMap(node *yaml.Node, before, after object) (touched []string) {
 	written := *node
 	written.Content = slices.Clone(node.Content)
 	find := func(key string) *yaml.Node {
-		if _, had := before[key]; !had && slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(other string) bool { return strings.EqualFold(other, key) }) {
+		isSameButForCase := func(other string) bool { return strings.EqualFold(other, key) }
+		if _, had := before[key]; !had && slices.ContainsFunc(slices.Collect(maps.Keys(before)), isSameButForCase) {
 			return nil // a label, say, that differs from another only in case
 		}
 		child, _ := yamlnode.Field(&written, key)
@@ -146,7 +147,7 @@ func itemsOf(plain any, lists ...*yaml.Node) (items []item) {
 	return items
 }
 
-func (c change) update(key string, node *yaml.Node, pool []item, before, after any) *yaml.Node {
+func (c kustomizesEdit) update(key string, node *yaml.Node, pool []item, before, after any) *yaml.Node {
 	switch after := after.(type) {
 	case nil:
 		return nil
@@ -165,7 +166,7 @@ func (c change) update(key string, node *yaml.Node, pool []item, before, after a
 	return inPlaceOf(node, yamlnode.Of(after))
 }
 
-func (c change) updateItems(key string, pool []item, after []any) []*yaml.Node {
+func (c kustomizesEdit) updateItems(key string, pool []item, after []any) []*yaml.Node {
 	nodes := make([]*yaml.Node, len(after))
 	claim := func(fits func(was any) bool) (item, bool) {
 		i := slices.IndexFunc(pool, func(candidate item) bool { return fits(candidate.plain) })

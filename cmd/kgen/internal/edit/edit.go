@@ -42,7 +42,8 @@ func Run(args []string, stdout io.Writer) (err error) {
 		add.Flags().String("behavior", "", "what to do if a resource is already there: "+strings.Join(kfile.Behaviors, ", "))
 	}
 	found, rest, err := command.Find(args)
-	if err == nil && !found.Runnable() && len(rest) > 0 && !slices.Contains([]string{"help", "-h", "--help"}, rest[0]) {
+	hasUnknownWord := len(rest) > 0 && !slices.Contains([]string{"help", "-h", "--help"}, rest[0])
+	if err == nil && !found.Runnable() && hasUnknownWord {
 		err = fmt.Errorf("unknown command %q for %q", rest[0], found.CommandPath())
 	}
 	if err != nil {
@@ -144,7 +145,10 @@ func (d *plainDisk) save(behavior string, fix bool) error {
 	const bom = "\ufeff"
 	original := d.text.Bytes
 	text := strings.ReplaceAll(strings.TrimPrefix(string(original), bom), "\r\n", "\n")
-	candidates, err := rewrite(text, change{before: toPlain(d.file.Plain), after: toPlain(wanted), removedSources: removedSources, behavior: behavior, fix: fix})
+	candidates, err := rewrite(text, kustomizesEdit{
+		before: toPlain(d.file.Plain), after: toPlain(wanted),
+		removedSources: removedSources, behavior: behavior, fix: fix,
+	})
 	if err != nil {
 		return d.text.Explain(err)
 	}

@@ -9,7 +9,7 @@ import (
 
 // rewrite applies c to text. It returns the result in two forms, best first: with every field that
 // did not change left as it was typed, and printed anew as a whole.
-func rewrite(text string, c change) ([]string, error) {
+func rewrite(text string, c kustomizesEdit) ([]string, error) {
 	whole, touched, err := apply(text, c)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func rewrite(text string, c change) ([]string, error) {
 }
 
 // apply prints text anew with the change made, and returns the top-level keys that changed.
-func apply(text string, c change) (printed string, touched []string, err error) {
+func apply(text string, c kustomizesEdit) (printed string, touched []string, err error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
 		return "", nil, err

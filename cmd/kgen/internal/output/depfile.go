@@ -33,7 +33,8 @@ func Depfile(target string, inputs []string) []byte {
 }
 
 // unspellable matches the names that Make takes for something else, however they are escaped.
-var unspellable = regexp.MustCompile(`[\n\r\t;\\|]|[)& ]$|^~|^(define|undefine|export|unexport|override|private|[-s]?include|vpath|load|if\w+|else|end\w+)$`)
+var unspellable = regexp.MustCompile(`[\n\r\t;\\|]|[)& ]$|^~|` +
+	`^(define|undefine|export|unexport|override|private|[-s]?include|vpath|load|if\w+|else|end\w+)$`)
 
 // An equals sign would make the line an assignment unless Make only sees it after expansion.
 var makeEscaper = strings.NewReplacer(
@@ -50,7 +51,8 @@ func expand(inputs []string) (paths []string) {
 	cwd := fspath.Resolve(".")
 	for _, input := range inputs {
 		_ = filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && path != input && (entry.Name() == ".git" || files.Local().IsKgensOutput(path)) {
+			isSubfolder := err == nil && entry.IsDir() && path != input
+			if isSubfolder && (entry.Name() == ".git" || files.Local().IsKgensOutput(path)) {
 				return fs.SkipDir
 			}
 			paths = append(paths, filepath.ToSlash(fspath.Short(cwd, path)))

@@ -18,7 +18,8 @@ func descriptorOf(path string) (int, bool) {
 	const maxLinks = 40
 	for range maxLinks {
 		dir := fspath.Resolve(filepath.Dir(path))
-		if n, err := strconv.Atoi(filepath.Base(path)); err == nil && (dir == fspath.Resolve("/dev/fd") || dir == fspath.Resolve("/proc/self/fd")) {
+		listsDescriptors := dir == fspath.Resolve("/dev/fd") || dir == fspath.Resolve("/proc/self/fd")
+		if n, err := strconv.Atoi(filepath.Base(path)); err == nil && listsDescriptors {
 			return n, true
 		}
 		next, err := os.Readlink(path)

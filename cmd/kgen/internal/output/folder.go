@@ -49,7 +49,8 @@ func CheckReplaceable(dir string, inputs []string) error {
 		}
 	}
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (len(entries) == 0 || files.Local().IsKgensOutput(dir)) {
+	holdsNothingOfTheUsers := err == nil && (len(entries) == 0 || files.Local().IsKgensOutput(dir))
+	if errors.Is(err, fs.ErrNotExist) || holdsNothingOfTheUsers {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "refusing to replace %s: kgen did not write it", dir).
@@ -95,7 +96,9 @@ func (k FolderKind) Outdated(dir string, contents []File, isExtra func(path stri
 		wanted[filepath.ToSlash(file.Path)] = true
 		content, err := os.ReadFile(filepath.Join(dir, file.Path))
 		info, _ := os.Stat(filepath.Join(dir, file.Path))
-		if err != nil || !bytes.Equal(content, file.Content) || file.Executable && info.Mode()&0o100 == 0 {
+		hasTheContent := err == nil && bytes.Equal(content, file.Content)
+		hasLostItsMode := hasTheContent && file.Executable && info.Mode()&0o100 == 0
+		if !hasTheContent || hasLostItsMode {
 			paths = append(paths, file.Path)
 		}
 	}

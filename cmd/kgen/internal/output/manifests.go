@@ -42,7 +42,8 @@ type collector struct {
 
 func (c *collector) WriteFile(path string, content []byte) error {
 	if c.names[path] || filepath.Dir(path) != c.dir {
-		return diag.Errorf(diag.Pos{}, "cannot write %s: a resource's name has a slash, or two resources would share the file", path).
+		return diag.Errorf(diag.Pos{}, "cannot write %s: a resource's name has a slash, or two resources would share the file",
+			path).
 			WithHint("write the output to one file, or use kgen prepare")
 	}
 	c.names[path] = true
@@ -109,7 +110,8 @@ func rereadable(r *resource.Resource) ([]byte, error) {
 			}
 		}
 	}
-	return nil, diag.Errorf(diag.Pos{}, "%s cannot be prepared: kustomize would not read it back as it is", layer.IDOf(&r.RNode)).
+	return nil, diag.Errorf(diag.Pos{}, "%s cannot be prepared: kustomize would not read it back as it is",
+		layer.IDOf(&r.RNode)).
 		WithHint("it unpacks a kind that ends in List and has items, and refuses null list items; use kgen build")
 }
 

@@ -124,8 +124,10 @@ func notePull(w *writer, pulls map[string]string, pos diag.Pos, dir, origin stri
 func (c *layerCopy) writeValues(config *resolved.Config, spec *types.HelmChart) {
 	chart := config.Chart
 	values := chart.Values
-	comesWithChart := spec.ValuesFile == "" || filepath.IsAbs(spec.ValuesFile) && fspath.Within(spec.ValuesFile, chart.Dir())
-	replacesDefaults := !comesWithChart || spec.ValuesMerge == "replace" && len(spec.ValuesInline) > 0
+	isInChart := filepath.IsAbs(spec.ValuesFile) && fspath.Within(spec.ValuesFile, chart.Dir())
+	comesWithChart := spec.ValuesFile == "" || isInChart
+	inlineReplaces := spec.ValuesMerge == "replace" && len(spec.ValuesInline) > 0
+	replacesDefaults := !comesWithChart || inlineReplaces
 	spec.ValuesInline, spec.AdditionalValuesFiles = nil, nil
 	if spec.ValuesMerge == "merge" && comesWithChart { // the chart's own file beats the declaration's inline values
 		var weak value.Map

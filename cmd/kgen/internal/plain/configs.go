@@ -79,7 +79,10 @@ func (c *layerCopy) copyDirectoryIfUnchanged(e layer.Entry) bool {
 	inputs := c.Layer.InputsOfTree(e.Layer.Dir)
 	for l := range e.Layer.Below() {
 		for _, below := range append(l.Entries(), e) {
-			isThroughSymlink := below.Layer != nil && !below.Remote && below.Layer.Dir != l.Join(below.Path) && below.Layer.Dir != c.Layer.Join(below.Path)
+			if below.Layer == nil || below.Remote {
+				continue
+			}
+			isThroughSymlink := below.Layer.Dir != l.Join(below.Path) && below.Layer.Dir != c.Layer.Join(below.Path)
 			if isThroughSymlink {
 				return false
 			}
@@ -94,7 +97,8 @@ func (c *layerCopy) copyDirectoryIfUnchanged(e layer.Entry) bool {
 // isPlain is false for a layer in which phase one may have something to do.
 func isPlain(l *layer.Layer) bool {
 	_, ownFields := l.File.WithoutOwnFields()
-	hasConfigs := len(l.Configs[layer.Generator])+len(l.Configs[layer.Transformer])+len(l.Configs[layer.Validator])+len(l.File.Plain.HelmCharts) > 0
+	hasConfigs := slices.ContainsFunc(layer.Roles, func(role layer.Role) bool { return len(l.Configs[role]) > 0 })
+	hasConfigs = hasConfigs || len(l.File.Plain.HelmCharts) > 0
 	hasOwnPatch := slices.ContainsFunc(l.Patches, func(p *layer.Patch) bool { return p.Extended() || reliance.IsInFlowStyle(p) })
 	hasAnnotations := slices.ContainsFunc(l.Resources, func(e layer.Entry) bool { return bytes.Contains(e.Text.Bytes, []byte("kgen/")) })
 	return len(ownFields) == 0 && !hasConfigs && !hasOwnPatch && !hasAnnotations
@@ -113,7 +117,8 @@ func (c *layerCopy) entryOfConfigs(e layer.Entry, finals []value.Map) string {
 	case e.Layer == nil:
 		return c.write(e.Path, text)
 	case e.Layer.FirstSchema() != nil:
-		c.fail(diag.Errorf(e.Pos, "this directory of configs becomes one file, which cannot keep its openapi").WithHint("move the openapi field to this kustomization"))
+		c.fail(diag.Errorf(e.Pos, "this directory of configs becomes one file, which cannot keep its openapi").
+			WithHint("move the openapi field to this kustomization"))
 	}
 	return c.write(filepath.Base(c.homeOf(e.Layer.Dir))+".yaml", text)
 }

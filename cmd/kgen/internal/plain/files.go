@@ -70,7 +70,8 @@ func (c *layerCopy) copyIfFree(pos diag.Pos, source, path string) {
 		_, isInput := slices.BinarySearch(c.inputs, each)
 		isHidden := strings.Contains(filepath.ToSlash(each[len(source):]), "/.")
 		isOwn := fspath.Within(resolved, cmp.Or(c.repository.Top, source)) || c.disk.CloneOf(resolved) != nil
-		hasOtherUse := isTaken || isInput || c.isOutput(each) || c.isOverridden(each) || c.isInOtherLayer(source, each)
+		isOfAnotherTree := c.isOutput(each) || c.isInOtherLayer(source, each)
+		hasOtherUse := isTaken || isInput || isOfAnotherTree || c.isOverridden(each)
 		if isOwn && !isHidden && !hasOtherUse && !c.repository.Ignores(each) {
 			c.take(pos, each, destination)
 		}
@@ -100,7 +101,8 @@ func (c *layerCopy) copyNamed(pos diag.Pos, path string) {
 	switch {
 	case path == "" || remote.IsURL(path):
 	case filepath.IsAbs(path):
-		c.fail(diag.Errorf(pos, "with this absolute path the resolved folder could not be moved").WithHint("write it relative to the kustomization"))
+		c.fail(diag.Errorf(pos, "with this absolute path the resolved folder could not be moved").
+			WithHint("write it relative to the kustomization"))
 	default:
 		c.copyAs(pos, c.Layer.Join(path), path)
 	}

@@ -54,7 +54,8 @@ func Write(build *trace.Build, inputs []string, repository Repository, out strin
 		}
 	}
 	if deployment := build.Root.Layer.Deployment; deployment.Pos.File != "" {
-		w.fail(diag.Errorf(deployment.Pos, "this target is built with a controller's changes").WithHint("resolve its directory, without the @ and what follows"))
+		w.fail(diag.Errorf(deployment.Pos, "this target is built with a controller's changes").
+			WithHint("resolve its directory, without the @ and what follows"))
 	}
 	for _, input := range inputs {
 		if !w.disk.IsDir(input) && w.disk.Exists(input) && !w.isInPulledChart(input) {

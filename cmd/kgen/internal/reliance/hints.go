@@ -28,5 +28,6 @@ func WithPlainHint(problem *diag.Error, other string) *diag.Error {
 	if other == "" && !kgensWords().MatchString(first) {
 		other = first
 	}
-	return diag.At(problem.Pos, problem).WithHint("%s", cmp.Or(other, "correct it with kustomize's own means, since Flux has none of kgen's"))
+	return diag.At(problem.Pos, problem).
+		WithHint("%s", cmp.Or(other, "correct it with kustomize's own means, since Flux has none of kgen's"))
 }

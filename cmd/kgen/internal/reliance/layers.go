@@ -86,7 +86,10 @@ func (f *finder) patchOfResources(v *resolved.Visit, p resolved.Patch) {
 	}
 	for _, rule := range v.MergeKeys() {
 		isForKind := slices.ContainsFunc(p.Docs, func(doc files.Document) bool {
-			return p.Target == nil && doc.Node.GetKind() == rule.Kind || p.Target != nil && (p.Target.Kind == "" || p.Target.Kind == rule.Kind)
+			if p.Target == nil {
+				return doc.Node.GetKind() == rule.Kind
+			}
+			return p.Target.Kind == "" || p.Target.Kind == rule.Kind
 		})
 		if isForKind && f.LeftOut.MayLackResourcesIn(v) && !f.IsForConfigsAlone(rule.Kind) {
 			f.remains(p.Pos, "this patch merges into a resource by mergeKeys")

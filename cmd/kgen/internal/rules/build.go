@@ -28,10 +28,13 @@ type kindAndName struct{ kind, name string }
 func newBuild(traced *trace.Build) *build {
 	b := &build{Build: traced, everNamed: map[kindAndName][]*trace.Resource{}, provided: map[string]bool{}}
 	b.references = sync.OnceValue(func() []reference {
-		return slices.DeleteFunc(referencesIn(traced.Resources), func(ref reference) bool { return ref.kind == "Secret" && b.provided[ref.name.Text()] })
+		isProvided := func(ref reference) bool { return ref.kind == "Secret" && b.provided[ref.name.Text()] }
+		return slices.DeleteFunc(referencesIn(traced.Resources), isProvided)
 	})
 	for _, r := range traced.Resources {
-		if id := r.ID(); id.APIVersion != "v1" && (strings.Contains(id.Kind, "Secret") && !makesNoSecret.MatchString(id.Kind) || id.Kind == "Certificate") {
+		id := r.ID()
+		isNamedForSecrets := strings.Contains(id.Kind, "Secret") && !makesNoSecret.MatchString(id.Kind)
+		if id.APIVersion != "v1" && (isNamedForSecrets || id.Kind == "Certificate") {
 			b.provided[cmp.Or(value.Text(r.Value, "spec", "target", "name"), value.Text(r.Value, "spec", "secretName"), id.Name)] = true
 		}
 		for _, id := range r.IDs {

@@ -28,7 +28,8 @@ func chartNamespaces(b *build) (findings []*diag.Error) {
 		}
 		if reported[chart] == nil {
 			namespace := setter.Layer.File.Plain.Namespace
-			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q", namespace, chart.Chart.Name).
+			reported[chart] = diag.Errorf(setter.Layer.File.Pos("namespace"), "namespace %s does not reach all resources of the chart %q",
+				namespace, chart.Chart.Name).
 				WithHint("%s", howToMove(r, chart, namespace))
 			findings = append(findings, reported[chart])
 		}
@@ -78,7 +79,9 @@ func (b *build) isNamespaced(r *trace.Resource) bool {
 		return !r.ClusterScoped && !schema.IsClusterScoped(id.APIVersion, id.Kind)
 	}
 	for _, crd := range b.Resources {
-		if spec := crd.Value["spec"]; crd.ID().Kind == "CustomResourceDefinition" && value.Text(spec, "names", "kind") == id.Kind && value.Text(spec, "group") == id.Gvk().Group {
+		spec := crd.Value["spec"]
+		definesKind := value.Text(spec, "names", "kind") == id.Kind && value.Text(spec, "group") == id.Gvk().Group
+		if crd.ID().Kind == "CustomResourceDefinition" && definesKind {
 			return value.Text(spec, "scope") == "Namespaced"
 		}
 	}

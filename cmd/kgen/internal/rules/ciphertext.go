@@ -22,11 +22,15 @@ func ciphertexts(b *build) (findings []*diag.Error) {
 			continue
 		}
 		eachRevision(r.History, func(_ value.Map, revision trace.Revision) {
-			if p := revision.Step.Patch; p != nil && !b.Root.Layer.Deployment.Decrypts && sops.HoldsCiphertext(p.Text.Bytes) && value.Any(r.Value, isCiphertext) {
-				findings = append(findings, diag.Errorf(firstCiphertext(p.Text), "this patch puts SOPS ciphertext into %s", r.ShownID()).WithHint(hint))
+			p := revision.Step.Patch
+			staysEncrypted := p != nil && !b.Root.Layer.Deployment.Decrypts && sops.HoldsCiphertext(p.Text.Bytes)
+			if staysEncrypted && value.Any(r.Value, isCiphertext) {
+				findings = append(findings, diag.Errorf(firstCiphertext(p.Text), "this patch puts SOPS ciphertext into %s", r.ShownID()).
+					WithHint(hint))
 			}
 			if revision.Step.Action == trace.Merge && revision.Joined.Latest()["sops"] != nil && value.Any(r.Value, isCiphertext) {
-				findings = append(findings, diag.Errorf(revision.Step.Pos, "this merge puts SOPS ciphertext into %s", r.ShownID()).WithHint(hint))
+				findings = append(findings, diag.Errorf(revision.Step.Pos, "this merge puts SOPS ciphertext into %s", r.ShownID()).
+					WithHint(hint))
 			}
 		})
 	}
@@ -53,7 +57,8 @@ func ciphertextInValues(c *resolved.Config) (pos diag.Pos, found bool) {
 		return pos, false
 	}
 	value.EachScalar(c.Value, func(_ string, s value.Scalar) {
-		if isCiphertext(s) && (!found || s.Pos.File == pos.File && s.Pos.Line < pos.Line) {
+		isEarlier := s.Pos.File == pos.File && s.Pos.Line < pos.Line
+		if isCiphertext(s) && (!found || isEarlier) {
 			pos, found = s.Pos, true
 		}
 	})

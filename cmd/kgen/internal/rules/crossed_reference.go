@@ -54,8 +54,10 @@ func isCrossed(referrer, own, taken *trace.Resource) bool {
 func homeOf(r *trace.Resource) *resolved.Visit { return r.Revisions[0].Step.Visit }
 
 func crossedReference(pos diag.Pos, referrer, own, taken *trace.Resource) *diag.Error {
-	return diag.Errorf(pos, "%s ends up referring to %s, though its own base has %s", referrer.ShownID(), taken.ShownID(), own.ShownID()).
-		WithNote("%s: renames the other one, and kustomize has every reference to the old name follow", value.Pos(value.Get(taken.Value, "metadata", "name"))).
+	return diag.Errorf(pos, "%s ends up referring to %s, though its own base has %s",
+		referrer.ShownID(), taken.ShownID(), own.ShownID()).
+		WithNote("%s: renames the other one, and kustomize has every reference to the old name follow",
+			value.Pos(value.Get(taken.Value, "metadata", "name"))).
 		WithHint("include this base through a kustomization with a namePrefix or nameSuffix of its own, or give the two sides different namespaces")
 }
 

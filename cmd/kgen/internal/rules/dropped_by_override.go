@@ -24,13 +24,16 @@ func droppedByOverride(b *build) (findings []*diag.Error) {
 			for _, dropped := range droppedSecrets(c) {
 				i := slices.IndexFunc(b.references(), func(ref reference) bool {
 					named, renamed := b.candidates(ref)
-					return ref.kind == "Secret" && ref.name.Text() == dropped.name && !ref.optional && len(named)+len(renamed) == 0
+					needsIt := ref.kind == "Secret" && ref.name.Text() == dropped.name && !ref.optional
+					return needsIt && len(named)+len(renamed) == 0
 				})
 				if i < 0 {
 					continue
 				}
 				ref := b.references()[i]
-				findings = append(findings, diag.Errorf(overrideThatDrops(c, dropped.listedAt), "this override of %s drops Secret %q, which %s needs", c.ID, dropped.name, ref.from.ShownID()).
+				at := overrideThatDrops(c, dropped.listedAt)
+				findings = append(findings, diag.Errorf(at, "this override of %s drops Secret %q, which %s needs",
+					c.ID, dropped.name, ref.from.ShownID()).
 					WithNote("%s: refers to it", ref.name.Pos).WithNote("%s: held it", dropped.pos).
 					WithHint("give the override a file with that Secret, or remove the reference"))
 			}

@@ -79,8 +79,11 @@ func (p mergedPatch) lossesInList(at jsonptr.Pointer, before, given, after value
 	}
 	id, isReplaced := p.to.ShownID(), value.Equal(given, after)
 	gone := slices.IndexFunc(before, func(item value.Value) bool { return named(after, value.Text(item, "name")) == nil })
-	if len(after) == 0 || !isReplaced && gone >= 0 && named(given, "") != nil && named(before, "") == nil {
-		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key", at, id).
+	onlyThePatchLacksNames := named(given, "") != nil && named(before, "") == nil
+	isEmptiedAndRefilled := !isReplaced && gone >= 0 && onlyThePatchLacksNames
+	if len(after) == 0 || isEmptiedAndRefilled {
+		return []*diag.Error{diag.Errorf(value.Pos(given), "this patch empties %s of %s, because an item lacks the list's merge key",
+			at, id).
 			WithHint("give each item the field that tells which one it changes: %s", mergeKeyOf(id, at))}
 	}
 	if isReplaced {
@@ -113,7 +116,9 @@ func (p mergedPatch) lossByReplacement(at jsonptr.Pointer, before, given value.L
 	id := p.to.ShownID()
 	loss, lost := merge.LostFields(at, value.Bare(before), value.Bare(given))
 	what := "an item's " + loss.Field
-	if first := value.Text(before[0], "name"); !lost && at[len(at)-1] == "containers" && first != "" && named(given, first) == nil {
+	first := value.Text(before[0], "name")
+	dropsFirstContainer := at[len(at)-1] == "containers" && first != "" && named(given, first) == nil
+	if !lost && dropsFirstContainer {
 		loss, lost, what = merge.Loss{List: at, Key: "name"}, true, "the container "+strconv.Quote(first)
 	}
 	swapsSource := strings.HasSuffix("."+loss.Field, ".valueFrom") // for a value, which cannot stand beside it
@@ -150,10 +155,13 @@ func named(items value.List, name string) value.Value {
 
 func resetType(r *trace.Resource, before value.Map, revision trace.Revision) []*diag.Error {
 	was, generator := value.Text(before, "type"), revision.Step.Config
-	if was == "" || was == value.Text(revision.Value, "type") || value.Text(r.Value, "type") != "Opaque" || value.Text(generator.Value, "type") != "" {
+	isReset := was != "" && was != value.Text(revision.Value, "type")
+	staysOpaque := value.Text(r.Value, "type") == "Opaque"
+	if !isReset || !staysOpaque || value.Text(generator.Value, "type") != "" {
 		return nil
 	}
-	return []*diag.Error{diag.Errorf(generator.Pos, "this %s resets the type of %s from %s to Opaque", revision.Step.Action, r.ShownID(), was).
+	return []*diag.Error{diag.Errorf(generator.Pos, "this %s resets the type of %s from %s to Opaque",
+		revision.Step.Action, r.ShownID(), was).
 		WithHint("give the generator `type: %s`", was)}
 }
 

@@ -33,7 +33,8 @@ func (p mergedPatch) lossesByComparison(before, after value.Map) (findings []*di
 	}
 	decoded, _ := value.Decode(&merged.RNode) // then there is nothing to compare
 	better := value.Like(value.Scalar{}, decoded)
-	cure := fmt.Sprintf("add `mergeKeys: [{kind: %s}]` to %s, for a merge as in Kubernetes", id.Kind, p.step.Visit.Layer.File.Pos().File)
+	cure := fmt.Sprintf("add `mergeKeys: [{kind: %s}]` to %s, for a merge as in Kubernetes",
+		id.Kind, p.step.Visit.Layer.File.Pos().File)
 
 	var compare func(at jsonptr.Pointer, shape schema.Shape, got, want, final value.Value)
 	compare = func(at jsonptr.Pointer, shape schema.Shape, got, want, final value.Value) {
@@ -53,9 +54,13 @@ func (p mergedPatch) lossesByComparison(before, after value.Map) (findings []*di
 			if items[key] != nil {
 				compare(append(at, "*"), shape.Items(), items[key], item, finalItems[key])
 			} else if finalItems[key] == nil && !value.HoldsSecret(before) && !value.HoldsSecret(p.step.Given) {
-				findings = append(findings, diag.Errorf(p.step.Pos, "kustomize's merge of this patch drops the item with %s from %s of %s", key, at, id).WithHint("%s", cure))
+				findings = append(findings, diag.Errorf(p.step.Pos, "kustomize's merge of this patch drops the item with %s from %s of %s",
+					key, at, id).
+					WithHint("%s", cure))
 			} else if finalItems[key] == nil {
-				findings = append(findings, diag.Errorf(p.step.Pos, "kustomize's merge of this patch drops an item from %s of %s", at, id).WithHint("%s", cure))
+				findings = append(findings, diag.Errorf(p.step.Pos, "kustomize's merge of this patch drops an item from %s of %s",
+					at, id).
+					WithHint("%s", cure))
 			}
 		}
 		if at[len(at)-1] == "env" {
@@ -97,7 +102,9 @@ func (p mergedPatch) movedVariables(got, want, final value.Value, cure string) (
 		if slices.ContainsFunc(earlyUses(want), isSameUse) { // a new entry goes to the front in any merge
 			hint = fmt.Sprintf("in the patch, list `- name: %s` above it", use.used)
 		}
-		findings = append(findings, diag.Errorf(use.text.Pos, "this patch puts %s before %s in the env of %s, so $(%[2]s) is not expanded", use.user, use.used, p.to.ShownID()).WithHint("%s", hint))
+		findings = append(findings, diag.Errorf(use.text.Pos, "this patch puts %s before %s in the env of %s, so $(%[2]s) is not expanded",
+			use.user, use.used, p.to.ShownID()).
+			WithHint("%s", hint))
 	}
 	return findings
 }

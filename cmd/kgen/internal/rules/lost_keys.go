@@ -37,7 +37,8 @@ func shortenedFiles(r *trace.Resource, before value.Map, revision trace.Revision
 		} else if len(lost) > 1 {
 			what += fmt.Sprintf(" and %d more keys", len(lost)-1)
 		}
-		findings = append(findings, diag.Errorf(now.Pos, "this replaces the file %s in %s, and so drops %s", key, id, what).WithHint("%s", howToKeepKeys(now, step)))
+		findings = append(findings, diag.Errorf(now.Pos, "this replaces the file %s in %s, and so drops %s", key, id, what).
+			WithHint("%s", howToKeepKeys(now, step)))
 	}
 	return findings
 }
@@ -123,7 +124,8 @@ func settingsOf(file entry) map[string]any {
 func howToKeepKeys(file entry, step *trace.Step) string {
 	switch {
 	case step.Action == trace.Patch:
-		return fmt.Sprintf("change its keys one by one, with a JSON patch whose paths start with %s/", jsonptr.Pointer{file.field, file.key})
+		return fmt.Sprintf("change its keys one by one, with a JSON patch whose paths start with %s/",
+			jsonptr.Pointer{file.field, file.key})
 	case step.Config != nil && step.Config.Builtin():
 		return fmt.Sprintf("to keep them, give the generator `mergeFiles: [%s]`", file.key)
 	}

@@ -17,19 +17,25 @@ import (
 // declaration. kustomize uses it up in its own merge, so Helm keeps the default.
 func ignoredNulls(c *resolved.Config) (findings []*diag.Error) {
 	chart := c.Chart
-	if chart == nil || chart.ValuesMerge == "replace" || !c.IsChartEntry() && len(chart.AdditionalValuesFiles) > 0 {
+	if chart == nil || chart.ValuesMerge == "replace" {
+		return nil
+	}
+	if !c.IsChartEntry() && len(chart.AdditionalValuesFiles) > 0 { // one of those may have the null too
 		return nil
 	}
 	var nulls []jsonptr.Pointer
 	value.Walk(value.Like(value.Scalar{}, chart.ValuesInline), func(at jsonptr.Pointer, item value.Value) {
-		if value.IsNull(item) && len(at) > 0 && (!c.IsChartEntry() || value.Get(c.Value[kust.ValuesInline], at...) == nil) {
+		isNull := value.IsNull(item) && len(at) > 0
+		reachesHelm := c.IsChartEntry() && value.Get(c.Value[kust.ValuesInline], at...) != nil
+		if isNull && !reachesHelm {
 			nulls = append(nulls, slices.Clone(at))
 		}
 	})
 	slices.SortFunc(nulls, slices.Compare)
 	for _, at := range nulls {
 		if hasDefault(chart.Home, chart.Dir(), at) {
-			findings = append(findings, diag.Errorf(c.Pos, "kustomize drops the null at %s in valuesInline, so the default of the chart %q stays", at, chart.Name).
+			findings = append(findings, diag.Errorf(c.Pos, "kustomize drops the null at %s in valuesInline, so the default of the chart %q stays",
+				at, chart.Name).
 				WithHint("move the null into a file under additionalValuesFiles"))
 		}
 	}

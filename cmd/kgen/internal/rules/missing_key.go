@@ -26,7 +26,8 @@ func missingKeys(b *build) (findings []*diag.Error) {
 			if !slices.Contains(present, key.Text()) {
 				findings = append(findings, b.missingKey(key, named[0]))
 			} else if isVariable && value.Get(named[0].Value, datamap.Data, key.Text()) == nil {
-				findings = append(findings, diag.Errorf(key.Pos, "ConfigMap %q has the key %q only under binaryData, which a variable does not read", named[0].IDs[0].Name, key.Text()).
+				findings = append(findings, diag.Errorf(key.Pos, "ConfigMap %q has the key %q only under binaryData, which a variable does not read",
+					named[0].IDs[0].Name, key.Text()).
 					WithHint("mount the ConfigMap as a volume, or keep the value as text under data"))
 			}
 		}
@@ -60,6 +61,10 @@ func keysOf(content value.Map) (keys []string) {
 // isFilledInTheCluster knows a token, and the empty shell that is written for a controller to fill.
 func isFilledInTheCluster(r *trace.Resource) bool {
 	first := r.Revisions[0]
-	isMarked := first.Step.Action == trace.Read || value.Get(first.Value, "metadata", "labels") != nil || value.Get(first.Value, "metadata", "annotations") != nil
-	return value.Text(r.Value, "type") == "kubernetes.io/service-account-token" || len(keysOf(first.Value))+len(keysOf(r.Value)) == 0 && isMarked
+	metadata := first.Value["metadata"]
+	hasLabelsOrAnnotations := value.Get(metadata, "labels") != nil || value.Get(metadata, "annotations") != nil
+	isMarked := first.Step.Action == trace.Read || hasLabelsOrAnnotations
+	isEmpty := len(keysOf(first.Value))+len(keysOf(r.Value)) == 0
+	isToken := value.Text(r.Value, "type") == "kubernetes.io/service-account-token"
+	return isToken || isEmpty && isMarked
 }

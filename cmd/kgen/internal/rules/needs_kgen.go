@@ -25,7 +25,8 @@ func usesOfKgen(b *build) (findings []*diag.Error) {
 				WithHint("do without it, or have Flux deploy a folder that `kgen resolve` or `kgen build` has written"))
 		case use.IsSilent && !isRefused:
 			reported[use.Pos] = true
-			findings = append(findings, diag.Errorf(use.Pos, "plain kustomize builds something else in silence: %s", use.What).WithHint("to make kustomize refuse the tree, %s", use.Guard))
+			findings = append(findings, diag.Errorf(use.Pos, "plain kustomize builds something else in silence: %s", use.What).
+				WithHint("to make kustomize refuse the tree, %s", use.Guard))
 		}
 	}
 	return findings

@@ -17,7 +17,9 @@ func staleChecksums(b *build) (findings []*diag.Error) {
 	for _, ref := range b.references() {
 		chart := ref.from.Revisions[0].Step.Config
 		named, _ := b.candidates(ref)
-		if chart == nil || chart.Chart == nil || len(named) != 1 || named[0].Revisions[0].Step.Config != chart || reported[named[0]] {
+		isFromChart := chart != nil && chart.Chart != nil
+		namesOneOfTheSameChart := len(named) == 1 && named[0].Revisions[0].Step.Config == chart
+		if !isFromChart || !namesOneOfTheSameChart || reported[named[0]] {
 			continue
 		}
 		change, checksum := lastChangeOfData(named[0]), unchangedChecksum(ref.from)
@@ -25,8 +27,10 @@ func staleChecksums(b *build) (findings []*diag.Error) {
 			continue
 		}
 		reported[named[0]] = true
-		findings = append(findings, diag.Errorf(change.Pos, "this changes %s, but the annotation %s of %s stays as it was, so no pod restarts", named[0].ShownID(), checksum, ref.from.ShownID()).
-			WithHint("make the change through the values of the chart %q; or patch that annotation too, with a new value for each change", chart.Chart.Name))
+		findings = append(findings, diag.Errorf(change.Pos, "this changes %s, but the annotation %s of %s stays as it was, so no pod restarts",
+			named[0].ShownID(), checksum, ref.from.ShownID()).
+			WithHint("make the change through the values of the chart %q; or patch that annotation too, with a new value for each change",
+				chart.Chart.Name))
 	}
 	return findings
 }
@@ -34,7 +38,8 @@ func staleChecksums(b *build) (findings []*diag.Error) {
 // lastChangeOfData returns nil if the resource ends with the data that the chart gave it, or has a hash.
 func lastChangeOfData(r *trace.Resource) (last *trace.Step) {
 	differ := func(a, b value.Map) bool {
-		return slices.ContainsFunc(slices.Concat(keysOf(a), keysOf(b)), func(key string) bool { return entryOf(a, key).text != entryOf(b, key).text })
+		differs := func(key string) bool { return entryOf(a, key).text != entryOf(b, key).text }
+		return slices.ContainsFunc(slices.Concat(keysOf(a), keysOf(b)), differs)
 	}
 	for i, revision := range r.Revisions[1:] {
 		if revision.Step.Action == trace.Hash {

@@ -21,7 +21,8 @@ func staleReferences(b *build) (findings []*diag.Error) {
 		if len(renamed) > 1 {
 			hint = fmt.Sprintf("%d had that name; write the one that is meant with its prefix and suffix", len(renamed))
 		}
-		findings = append(findings, diag.Errorf(ref.name.Pos, "%s refers to %s %q, which this build renames", ref.from.ShownID(), ref.kind, ref.name.Text()).
+		findings = append(findings, diag.Errorf(ref.name.Pos, "%s refers to %s %q, which this build renames",
+			ref.from.ShownID(), ref.kind, ref.name.Text()).
 			WithNote("%s: makes %s", meant.Revisions[0].Step.Pos, meant.ShownID()).WithHint("%s", hint))
 	}
 	return findings
@@ -41,7 +42,8 @@ func (b *build) howToFollow(ref reference, meant *trace.Resource) string {
 	}
 	if len(steps) == 0 || !schema.IsKubernetesKind(referrer.APIVersion, referrer.Kind) {
 		path := strings.Join(slices.DeleteFunc(slices.Clone(ref.at), isIndex), "/")
-		steps = append(steps, fmt.Sprintf("list under configurations a file with `nameReference: [{kind: %s, fieldSpecs: [{kind: %s, path: %s}]}]`", ref.kind, referrer.Kind, path))
+		steps = append(steps, fmt.Sprintf("list under configurations a file with `nameReference: [{kind: %s, fieldSpecs: [{kind: %s, path: %s}]}]`",
+			ref.kind, referrer.Kind, path))
 	}
 	return strings.Join(steps, ", and ")
 }
@@ -55,11 +57,13 @@ func isMadeByPlugin(r *trace.Resource) bool {
 func (b *build) howToGiveNamespace(made *trace.Resource, namespace string) string {
 	home := homeOf(made).Includer()
 	wouldMove := func(r *trace.Resource) bool {
-		isElsewhere := r.ID().Namespace != "" && r.ID().Namespace != namespace || r.ID().Kind == "Namespace" && r.ID().Name != namespace
-		return isElsewhere && homeOf(r).IsWithin(home)
+		isInAnother := r.ID().Namespace != "" && r.ID().Namespace != namespace
+		isAnother := r.ID().Kind == "Namespace" && r.ID().Name != namespace
+		return (isInAnother || isAnother) && homeOf(r).IsWithin(home)
 	}
 	if slices.ContainsFunc(b.Resources, wouldMove) {
-		return fmt.Sprintf("put `namespace: %s` into the %s that the plugin makes, such as in its encrypted file", namespace, made.ID().Kind)
+		return fmt.Sprintf("put `namespace: %s` into the %s that the plugin makes, such as in its encrypted file",
+			namespace, made.ID().Kind)
 	}
 	return fmt.Sprintf("add `namespace: %s` to %s", namespace, home.Layer.File.Pos().File)
 }

@@ -12,5 +12,6 @@ func UnreadFile(name string, switches Switches) error {
 	if !switches.isOn(unreadFile) {
 		return nil
 	}
-	return unreadFile.found(diag.Errorf(diag.Pos{File: name, Line: 1}, "no target reads this file").WithHint(HintForUnread))
+	return unreadFile.found(diag.Errorf(diag.Pos{File: name, Line: 1}, "no target reads this file").
+		WithHint(HintForUnread))
 }

@@ -14,16 +14,26 @@ import (
 func unusedPatches(b *build) (findings []*diag.Error) {
 	used := map[*layer.Patch]bool{}
 	for _, step := range b.Steps {
-		if step.Patch != nil && (step.Selected > 0 || step.Patch.HitsConfig || b.LeftOut.MayLackResourcesIn(step.Visit) || mayHaveLostItsTarget(step.Visit)) {
+		if step.Patch == nil {
+			continue
+		}
+		hits := step.Selected > 0 || step.Patch.HitsConfig
+		if hits || b.LeftOut.MayLackResourcesIn(step.Visit) || mayHaveLostItsTarget(step.Visit) {
 			used[step.Patch.Patch] = true
 		}
 	}
 	for _, step := range b.Steps {
 		p := step.Patch
-		if p == nil || p.Target == nil || p.Conditional() || p.MayMiss || used[p.Patch] || step.Visit.Layer.IsComponent() || isShared(step) {
+		if p == nil || p.Target == nil || used[p.Patch] {
 			continue
 		}
-		findings = append(findings, diag.Errorf(p.Pos, "the patch's target selects nothing").WithHint("%s", b.otherTarget(p.Target.Kind, p.Target.Name)))
+		isMeantToMissAtTimes := p.Conditional() || p.MayMiss
+		mayBeForAnotherIncluder := step.Visit.Layer.IsComponent() || isShared(step)
+		if isMeantToMissAtTimes || mayBeForAnotherIncluder {
+			continue
+		}
+		findings = append(findings, diag.Errorf(p.Pos, "the patch's target selects nothing").
+			WithHint("%s", b.otherTarget(p.Target.Kind, p.Target.Name)))
 	}
 	return findings
 }
@@ -31,7 +41,9 @@ func unusedPatches(b *build) (findings []*diag.Error) {
 // mayHaveLostItsTarget reports whether an overlay may have changed what a base's generators make.
 func mayHaveLostItsTarget(v *resolved.Visit) bool {
 	for below := range v.All() {
-		if v.Parent != nil && slices.ContainsFunc(slices.Concat(below.Configs[layer.Generator], below.Deleted), func(c *resolved.Config) bool { return len(c.Overrides) > 0 }) {
+		isOverridden := func(c *resolved.Config) bool { return len(c.Overrides) > 0 }
+		generators := slices.Concat(below.Configs[layer.Generator], below.Deleted)
+		if v.Parent != nil && slices.ContainsFunc(generators, isOverridden) {
 			return true
 		}
 	}

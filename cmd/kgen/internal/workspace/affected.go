@@ -9,7 +9,7 @@ import (
 // Affected returns what to check after a change: the targets in dir/... that read it, and for a
 // path that none of them reads, the other kustomizations and Components that do. unread are the
 // paths left over.
-func (w *Workspace) Affected(ctx context.Context, dir string, change *Change) (affected, unread []string, err error) {
+func (w *Workspace) Affected(ctx context.Context, dir string, change *PathSet) (affected, unread []string, err error) {
 	targets, err := w.Targets(ctx, dir)
 	if err != nil {
 		return nil, nil, err

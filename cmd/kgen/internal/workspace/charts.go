@@ -20,7 +20,9 @@ type Chart struct {
 // pulled. current are the work tree's charts. Where it does nothing, Helm pulls the chart as usual.
 func (r *Revision) ReuseChart(ctx context.Context, wanted Chart, current []Chart) {
 	source, inside := rebase(wanted.Dir, r.Dir, r.Top)
-	if !inside || !fspath.Within(fspath.Resolve(wanted.Dir), r.Dir) || fspath.IsTaken(wanted.Dir) || !fspath.IsTaken(filepath.Join(source, "Chart.yaml")) {
+	staysInRevision := inside && fspath.Within(fspath.Resolve(wanted.Dir), r.Dir)
+	isPulledInWorkTree := inside && fspath.IsTaken(filepath.Join(source, "Chart.yaml"))
+	if !staysInRevision || !isPulledInWorkTree || fspath.IsTaken(wanted.Dir) {
 		return
 	}
 	if !isSamePull(Chart{source, wanted.Repo, wanted.Version}, current) {

@@ -49,7 +49,7 @@ func (r *Revision) ownIndex() []string {
 
 // export writes the wanted ones of the committed paths into a new Dir: readers remember what they
 // found in an old one. changed are the paths in which the work tree differs.
-func (r *Revision) export(ctx context.Context, folder string, changed *Change, isWanted func(path string) bool) error {
+func (r *Revision) export(ctx context.Context, folder string, changed *PathSet, isWanted func(path string) bool) error {
 	r.Dir = filepath.Join(r.scratch, folder)
 	if err := os.Mkdir(r.Dir, 0o700); err != nil {
 		return err

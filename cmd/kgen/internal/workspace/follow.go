@@ -114,7 +114,10 @@ func (w *Workspace) follow(ctx context.Context) *followed {
 func (f *followed) add(t *followedTarget) bool {
 	for number, deployer := 2, t.deployer; f.byName[t.name()] != nil; number++ {
 		other := f.byName[t.name()]
-		if t.parent == nil || other.parent != t.parent && value.Equal(other.source.Object.Value["spec"], t.source.Object.Value["spec"]) {
+		if t.parent == nil {
+			return false
+		}
+		if other.parent != t.parent && value.Equal(other.source.Object.Value["spec"], t.source.Object.Value["spec"]) {
 			return false
 		}
 		t.deployer = fmt.Sprint(deployer, "+", number)
@@ -256,7 +259,9 @@ func (w *Workspace) Load(ctx context.Context, reader *overlay.Reader, target str
 	if t := w.find(ctx, target); t != nil {
 		return t.load(ctx, reader)
 	}
-	if dir, deployer := SplitTarget(target); deployer != "" && w.Settings.follows() && w.Disk.IsDir(dir) && !w.Disk.IsDir(target) {
+	dir, deployer := SplitTarget(target)
+	looksDeployed := deployer != "" && w.Settings.follows()
+	if looksDeployed && w.Disk.IsDir(dir) && !w.Disk.IsDir(target) {
 		return &overlay.Tree{}, diag.Errorf(diag.Pos{}, "no target is named %s", target).
 			WithHint("`kgen list %s` shows the names", filepath.Join(dir, "..."))
 	}

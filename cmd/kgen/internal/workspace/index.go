@@ -32,7 +32,8 @@ func ViewCommit(ctx context.Context) (*IndexView, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := git(ctx, v.top, []string{"GIT_OPTIONAL_LOCKS=0"}, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	status, err := git(ctx, v.top, []string{"GIT_OPTIONAL_LOCKS=0"},
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +115,8 @@ func (v *IndexView) Close() { _ = os.RemoveAll(v.scratch) }
 func (v *IndexView) onDisk(name string) string {
 	path := filepath.Join(v.Root, name)
 	copied, inside := rebase(path, v.top, v.scratch)
-	if inside && (v.differs[path] || !fspath.IsTaken(path) && fspath.IsTaken(copied)) {
+	isOnlyInIndex := func() bool { return !fspath.IsTaken(path) && fspath.IsTaken(copied) }
+	if inside && (v.differs[path] || isOnlyInIndex()) {
 		return copied
 	}
 	return path
@@ -148,7 +150,7 @@ func NeverAddedInputs(plan *phase1.Plan, neverAdded map[string]bool) (read []str
 	if len(neverAdded) == 0 {
 		return nil
 	}
-	inputs, charts := NewChange(plan.Inputs), ChartsOf([]*phase1.Plan{plan})
+	inputs, charts := NewPathSet(plan.Inputs), ChartsOf([]*phase1.Plan{plan})
 	for _, path := range slices.Sorted(maps.Keys(neverAdded)) {
 		isPulled := slices.ContainsFunc(charts, func(chart Chart) bool { return chart.Repo != "" && fspath.Within(path, chart.Dir) })
 		if inputs.holds(path) && !isPulled {

@@ -60,7 +60,8 @@ func onlyDocument(text files.Text) (*yaml.Node, error) {
 			return nil, text.Explain(err)
 		case len(doc.Content) == 0 || isAbsent(doc.Content[0]):
 		case root != nil:
-			return nil, diag.Errorf(text.At(doc.Line), "the file has several documents").WithHint("join them, and remove the ---")
+			return nil, diag.Errorf(text.At(doc.Line), "the file has several documents").
+				WithHint("join them, and remove the ---")
 		default:
 			root = doc.Content[0]
 		}
@@ -125,7 +126,8 @@ func (p *parser) list(node *yaml.Node, what string) (items []*yaml.Node) {
 
 func (p *parser) word(node *yaml.Node, what string) (string, bool) {
 	if node.Kind != yaml.ScalarNode || node.ShortTag() != yaml.NodeTagString || node.Value == "" {
-		p.fail(diag.Errorf(p.pos(node), "%s must be a string that is not empty", what).WithHint("put it in quotes, or remove it"))
+		p.fail(diag.Errorf(p.pos(node), "%s must be a string that is not empty", what).
+			WithHint("put it in quotes, or remove it"))
 		return "", false
 	}
 	return node.Value, true

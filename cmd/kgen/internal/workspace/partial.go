@@ -18,7 +18,7 @@ import (
 // sidesFromPart is ChangedSides for the common change, which deletes nothing and keeps the list of
 // targets. It exports only the folders of the reached targets, since writing all files takes longer
 // than the rest of a diff. It returns false unless it is sure that they build as in a full export.
-func (w *Workspace) sidesFromPart(ctx context.Context, revision *Revision, current []string, change *Change) ([]Sides, bool) {
+func (w *Workspace) sidesFromPart(ctx context.Context, revision *Revision, current []string, change *PathSet) ([]Sides, bool) {
 	if current == nil || w.Settings.follows() || len(change.deletions(w.Disk).paths) > 0 {
 		return nil, false
 	}
@@ -31,7 +31,7 @@ func (w *Workspace) sidesFromPart(ctx context.Context, revision *Revision, curre
 		needed = append(needed, input)
 	}
 	slices.Sort(needed)
-	part := NewChange(slices.Compact(needed))
+	part := NewPathSet(slices.Compact(needed))
 	if revision.export(ctx, "part", change, part.holds) != nil || slices.ContainsFunc(change.paths, revision.mayChangeTargets) {
 		return nil, false
 	}

@@ -31,7 +31,8 @@ func parsePattern(text string, pos diag.Pos) (Pattern, error) {
 		p.glob, p.below = path.Dir(p.glob), true
 	}
 	if path.IsAbs(p.glob) || p.glob == ".." || strings.HasPrefix(p.glob, "../") {
-		return p, diag.Errorf(pos, "%q lies outside the folder of this file", text).WithHint("write it relative to this file, with no ..")
+		return p, diag.Errorf(pos, "%q lies outside the folder of this file", text).
+			WithHint("write it relative to this file, with no ..")
 	}
 	if strings.Contains(p.glob, "**") || strings.Contains("/"+p.glob, "/.../") {
 		return p, diag.Errorf(pos, "%q has a wildcard for several folders before its end, or **", text).
@@ -39,7 +40,8 @@ func parsePattern(text string, pos diag.Pos) (Pattern, error) {
 	}
 	for step := range strings.SplitSeq(p.glob, "/") {
 		if _, err := path.Match(step, ""); err != nil {
-			return p, diag.Errorf(pos, "%q is not a valid glob", text).WithHint(`close each [, or write \[ for the character itself`)
+			return p, diag.Errorf(pos, "%q is not a valid glob", text).
+				WithHint(`close each [, or write \[ for the character itself`)
 		}
 	}
 	return p, nil

@@ -34,7 +34,7 @@ func (r reads) with(other reads) reads {
 }
 
 // Reached returns the targets whose builds a change can alter.
-func (w *Workspace) Reached(ctx context.Context, change *Change, targets []string) (reached []string) {
+func (w *Workspace) Reached(ctx context.Context, change *PathSet, targets []string) (reached []string) {
 	if len(change.paths) == 0 {
 		return nil
 	}
@@ -96,7 +96,8 @@ func (w *Workspace) readsOfObjects(t *followedTarget, plan *phase1.Plan) func(*t
 func letsResourcesAffectOthers(l *layer.Layer) bool {
 	copies := len(l.Replacements) + len(l.File.Plain.Vars) //nolint:staticcheck // deprecated, and still in use
 	references := len(l.Configurations) + len(l.CRDs)
-	return copies+references+len(l.Configs[layer.Transformer]) > 0 || l.AllowsCollisions() && !l.Deployment.IsFolder
+	mayJoin := l.AllowsCollisions() && !l.Deployment.IsFolder
+	return copies+references+len(l.Configs[layer.Transformer]) > 0 || mayJoin
 }
 
 // ObjectInputs returns the files that decide how a deployed target is built, and the folder that it lists.
@@ -105,7 +106,8 @@ func (w *Workspace) ObjectInputs(ctx context.Context, target string) []string {
 	if t == nil || t.source == nil {
 		return nil
 	}
-	return slices.Concat(t.objectReads.inputs, slices.DeleteFunc(slices.Clone(t.source.IfDeleted), func(path string) bool { return !w.Disk.IsDir(path) }))
+	folders := slices.DeleteFunc(slices.Clone(t.source.IfDeleted), func(path string) bool { return !w.Disk.IsDir(path) })
+	return slices.Concat(t.objectReads.inputs, folders)
 }
 
 // Plans runs phase one for each target, and starts no plugin. The plan of a broken one has only

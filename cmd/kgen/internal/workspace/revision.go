@@ -34,7 +34,8 @@ func OpenRevision(ctx context.Context, dir, name string) (*Revision, error) {
 	}
 	tree, err := git(ctx, top, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{tree}")
 	if err != nil {
-		return nil, diag.Errorf(diag.Pos{}, "%q is not a revision of this repository; a shallow clone may have to fetch it first", name)
+		return nil, diag.Errorf(diag.Pos{}, "%q is not a revision of this repository; a shallow clone may have to fetch it first",
+			name)
 	}
 	scratch, err := proc.TempDir("kgen-revision-")
 	if err != nil {

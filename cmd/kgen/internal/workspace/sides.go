@@ -37,7 +37,7 @@ func (w *Workspace) ChangedSides(ctx context.Context, revision *Revision, args [
 	if err := asking.Wait(); err != nil {
 		return nil, nil, err
 	}
-	change := NewChange(changed)
+	change := NewPathSet(changed)
 	if sides, sure := w.sidesFromPart(ctx, revision, current, change); sure {
 		return sides, w.Unread(ctx, changed, current, w.scopeOf(args)), nil
 	}
@@ -88,7 +88,7 @@ func (w *Workspace) scopeOf(args []string) []string {
 }
 
 // deletedUnread is Unread for the deleted files, as the revision has them.
-func (w *Workspace) deletedUnread(ctx context.Context, revision *Revision, change *Change, olds, args []string) (unread []string) {
+func (w *Workspace) deletedUnread(ctx context.Context, revision *Revision, change *PathSet, olds, args []string) (unread []string) {
 	exportAll := func(paths []string) (all []string) {
 		for _, path := range paths {
 			if exported, inside := revision.Exported(path); inside {
@@ -114,7 +114,8 @@ func (w *Workspace) pairSides(ctx context.Context, revision *Revision, args []st
 		dir := DirOfArgument(arg)
 		exported, inside := revision.Exported(dir)
 		if !inside {
-			return nil, diag.Errorf(diag.Pos{}, "%s is outside the repository %s", dir, revision.Top).WithHint("compare one repository at a time")
+			return nil, diag.Errorf(diag.Pos{}, "%s is outside the repository %s", dir, revision.Top).
+				WithHint("compare one repository at a time")
 		}
 		news, err := w.present(ctx, arg)
 		if err != nil {

@@ -51,7 +51,8 @@ func (w *Workspace) warn(warning error) {
 func (w *Workspace) Targets(ctx context.Context, dir string) ([]string, error) {
 	top, info, err := w.Disk.Resolve(dir)
 	if err != nil || !info.IsDir() {
-		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).WithHint("write DIR/... for the kustomizations below DIR")
+		return nil, diag.Errorf(diag.Pos{}, "%s is not a directory", dir).
+			WithHint("write DIR/... for the kustomizations below DIR")
 	}
 	found, err := w.undeployedTargets(top)
 	deployed, followErr := w.deployedTargets(ctx, top)
@@ -94,7 +95,8 @@ func (w *Workspace) isNeverAdded(dir string) bool {
 
 // listsTargetsFor is false for a directory elsewhere, of which the settings say nothing.
 func (w *Workspace) listsTargetsFor(dir string) bool {
-	return w.Settings.Targets != nil && (fspath.Within(dir, w.Settings.Dir) || fspath.Within(w.Settings.Dir, dir))
+	isRelated := fspath.Within(dir, w.Settings.Dir) || fspath.Within(w.Settings.Dir, dir)
+	return w.Settings.Targets != nil && isRelated
 }
 
 func (w *Workspace) isExcluded(dir string) bool {
@@ -116,7 +118,8 @@ func (w *Workspace) listed() ([]string, error) {
 			problems = append(problems, diag.At(pattern.Pos, err))
 		case len(found) > 0:
 		case pattern.isLiteral():
-			problems = append(problems, diag.Errorf(pattern.Pos, "the target %s has no kustomization that can be built", pattern.Text).
+			problems = append(problems, diag.Errorf(pattern.Pos, "the target %s has no kustomization that can be built",
+				pattern.Text).
 				WithHint("correct or remove it; for the kustomizations below a folder, write DIR/..."))
 		default:
 			w.warn(diag.Errorf(pattern.Pos, "%s names no target", pattern.Text).WithHint("correct or remove it"))
@@ -149,7 +152,7 @@ func (w *Workspace) expand(pattern Pattern) (targets []string, err error) {
 
 // others returns the kustomizations and Components in or below dir that are neither among targets nor
 // excluded. It enters a hidden folder only for a change in it.
-func (w *Workspace) others(dir string, targets []string, change *Change) (found []string) {
+func (w *Workspace) others(dir string, targets []string, change *PathSet) (found []string) {
 	top := fspath.Resolve(dir)
 	isTarget := map[string]bool{}
 	for _, target := range targets {

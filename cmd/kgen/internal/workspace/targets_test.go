@@ -80,7 +80,7 @@ func TestAffected(t *testing.T) {
 		{"the settings", SettingsFile, "apps/shop apps/shop-dev", SettingsFile},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			affected, unread, err := enter(t, settings, ".").Affected(t.Context(), ".", NewChange(strings.Fields(c.changed)))
+			affected, unread, err := enter(t, settings, ".").Affected(t.Context(), ".", NewPathSet(strings.Fields(c.changed)))
 			must(t, err)
 			if filepath.ToSlash(strings.Join(affected, " ")) != c.affected || strings.Join(unread, " ") != c.unread {
 				t.Errorf("got %v, with %v unread", affected, unread)

@@ -13,13 +13,13 @@ import (
 // tracks nor ignores anything.
 type Tracking struct {
 	Top     string
-	ignored *Change
+	ignored *PathSet
 }
 
 // TrackingAround asks about the work tree that holds dir.
 func TrackingAround(ctx context.Context, dir string) (Tracking, error) {
 	dir, _, _ = files.Local().Resolve(dir)
-	t := Tracking{ignored: NewChange(nil)}
+	t := Tracking{ignored: NewPathSet(nil)}
 	if !slices.ContainsFunc(append(fspath.Parents(dir), dir), isTopOfWorkTree) {
 		return t, nil
 	}
@@ -28,7 +28,7 @@ func TrackingAround(ctx context.Context, dir string) (Tracking, error) {
 		return t, err
 	}
 	ignored, err := git(ctx, t.Top, nil, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
-	t.ignored = NewChange(splitPaths(t.Top, ignored))
+	t.ignored = NewPathSet(splitPaths(t.Top, ignored))
 	return t, err
 }
 

@@ -13,7 +13,7 @@ import (
 // Unread returns those of the changed paths that hold a Kubernetes object or a kustomization, and
 // that no target reads: neither one of known, nor one in or below the dirs. It looks only in the dirs.
 func (w *Workspace) Unread(ctx context.Context, changed, known, dirs []string) (unread []string) {
-	rest := NewChange(changed).without(w.lookedAt(ctx, known))
+	rest := NewPathSet(changed).without(w.lookedAt(ctx, known))
 	candidates := slices.DeleteFunc(rest.paths, func(path string) bool {
 		path = fspath.Resolve(path)
 		return !w.isInScope(path, dirs) || !w.holdsManifest(path)
@@ -21,7 +21,7 @@ func (w *Workspace) Unread(ctx context.Context, changed, known, dirs []string) (
 	if len(candidates) == 0 {
 		return nil
 	}
-	rest = NewChange(candidates)
+	rest = NewPathSet(candidates)
 	for _, dir := range dirs {
 		targets, _ := w.Targets(ctx, dir) // a mistake in the settings is for the command to report
 		rest = rest.without(w.lookedAt(ctx, targets))

@@ -88,7 +88,8 @@ func (d declarations) addTypes(file *ast.File, pkg string) {
 	ast.Inspect(file, func(node ast.Node) bool {
 		if spec, ok := node.(*ast.TypeSpec); ok {
 			declared := declaration{expr: spec.Type, scope: names}
-			for ; len(comments) > 0 && comments[0].Pos() < spec.Pos(); comments = comments[1:] { // the marker stands apart from the type's own comment
+			// The marker stands apart from the type's own comment.
+			for ; len(comments) > 0 && comments[0].Pos() < spec.Pos(); comments = comments[1:] {
 				declared.clusterScoped = declared.clusterScoped || strings.Contains(comments[0].Text(), "+genclient:nonNamespaced")
 			}
 			d[pkg+"."+spec.Name.Name] = declared
