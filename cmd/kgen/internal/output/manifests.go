@@ -82,6 +82,9 @@ func Prepared(resources resmap.ResMap) ([]File, error) {
 		return nil, err
 	}
 	content, err := yaml.Marshal(k)
+	if len(files) == 0 { // kustomize refuses a kustomization with no fields
+		content = append(content, "resources: []\n"...)
+	}
 	header := "# Written by kgen prepare, and replaced by its next run. The files here may hold secrets.\n"
 	return append(files, File{Path: konfig.DefaultKustomizationFileName(), Content: append([]byte(header), content...)}), err
 }
