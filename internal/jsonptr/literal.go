@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"kgen/internal/diag"
 	"kgen/internal/embedded"
 )
 
@@ -70,7 +71,8 @@ func parseQuoted(text string) (any, error) {
 func parseNumber(text string) (json.RawMessage, error) {
 	digits := strings.TrimLeft(text, "+-")
 	if len(digits) > 1 && digits[0] == '0' && strings.Contains("0123456789_", digits[1:2]) {
-		return nil, errors.New("the value is a number with a leading zero: quote it to set a string, or start an octal number with 0o")
+		return nil, diag.Errorf(diag.Pos{}, "the value is a number with a leading zero").
+			WithHint("quote it to set a string, or start an octal number with 0o")
 	}
 	number, ok := embedded.Number(text)
 	if !ok {
