@@ -84,10 +84,11 @@ func (s *session) resolve(target, out string) (folder *plain.Folder, inputs []st
 	if err != nil {
 		return nil, nil, err
 	}
-	repository := plain.Repository{Top: git.Top, Ignores: git.Ignores, Tracks: func(path string) bool { return git.Tracks(s.ctx, path) }}
-	if folder, err = plain.Write(b.Trace, b.plan.Inputs, repository, fspath.Resolve(out)); err != nil {
+	folder, err = plain.Write(b.Trace, b.plan.Inputs, git, fspath.Resolve(out))
+	if err := cmp.Or(git.Err(), err); err != nil {
 		return nil, nil, err
 	}
+	s.console.printWarnings(folder.Warnings)
 	return folder, slices.Concat(b.plan.Inputs, folder.Sources), nil
 }
 

@@ -48,6 +48,10 @@ func CheckReplaceable(dir string, inputs []string) error {
 				WithHint("give the output a folder of its own")
 		}
 	}
+	if fspath.IsTaken(filepath.Join(dir, ".git")) {
+		return diag.Errorf(diag.Pos{}, "refusing to replace %s: it holds a git repository", dir).
+			WithHint("write to a folder inside that repository")
+	}
 	entries, err := os.ReadDir(dir)
 	holdsNothingOfTheUsers := err == nil && (len(entries) == 0 || files.Local().IsKgensOutput(dir))
 	if errors.Is(err, fs.ErrNotExist) || holdsNothingOfTheUsers {

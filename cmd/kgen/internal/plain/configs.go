@@ -18,9 +18,9 @@ import (
 
 // writeConfigs gives each entry of a list of configs the final form of those that it declares.
 func (c *layerCopy) writeConfigs(role layer.Role) {
-	var entries []string
-	isChanged := false
+	var written, entries []string
 	for _, e := range c.Layer.Configs[role] {
+		written = append(written, e.Path)
 		var finals []value.Map
 		for _, config := range c.Configs[role] {
 			if config.Entry.Entry == e.Entry && !config.IsChartEntry() {
@@ -29,14 +29,11 @@ func (c *layerCopy) writeConfigs(role layer.Role) {
 		}
 		if c.copyIfUnchanged(e, finals) {
 			entries = append(entries, e.Path)
-			continue
-		}
-		isChanged = true
-		if len(finals) > 0 {
+		} else if len(finals) > 0 {
 			entries = append(entries, c.entryOfConfigs(e, finals))
 		}
 	}
-	if isChanged {
+	if !slices.Equal(entries, written) {
 		c.setTexts(string(role)+"s", entries)
 	}
 }
@@ -120,7 +117,7 @@ func (c *layerCopy) entryOfConfigs(e layer.Entry, finals []value.Map) string {
 		c.fail(diag.Errorf(e.Pos, "this directory of configs becomes one file, which cannot keep its openapi").
 			WithHint("move the openapi field to this kustomization"))
 	}
-	return c.write(filepath.Base(c.homeOf(e.Layer.Dir))+".yaml", text)
+	return c.writeNew(filepath.Base(c.homeOf(e.Layer.Dir)), text)
 }
 
 // withHeaderFirst puts a config's fields in the order in which people write them.

@@ -33,46 +33,52 @@ func (w *writer) add(pos diag.Pos, path string, f file) {
 	w.files[path] = f
 }
 
-// checkSource refuses a file that must not get into a folder that is committed.
-func (w *writer) checkSource(pos diag.Pos, path string) {
-	resolved, _, _ := w.disk.Resolve(path)
-	name := w.disk.Name(path)
-	pos = cmp.Or(pos, diag.Pos{File: name})
-	switch {
-	case w.disk.CloneOf(resolved) != nil:
-	case w.repository.Ignores(path) || w.repository.Ignores(resolved):
-		w.fail(diag.Errorf(diag.Pos{File: name}, "git ignores this input, and the resolved folder is meant to be committed").
-			WithHint("encrypt it and add it to git, or use kgen prepare"))
-	case w.repository.Top != "" && !fspath.Within(resolved, w.repository.Top):
-		w.fail(diag.Errorf(pos, "%s lies outside the repository, and the resolved folder is meant to be committed", name).
-			WithHint("move it into the repository, or use kgen prepare"))
-	}
-}
-
 // copyAs copies a file, or all in a folder, to a path that counts from the copy's directory. What
 // does not exist is for a pulled chart to bring.
 func (c *layerCopy) copyAs(pos diag.Pos, source, path string) {
 	c.disk.WalkLinked(source, func(each string) {
-		if filepath.Base(each) != ".gitignore" && !c.isOutput(each) {
+		isNamed := each == source
+		if (isNamed || !isToolsOwn(each)) && !c.isOutput(each) {
 			c.checkSource(pos, each)
 			c.take(pos, each, filepath.Join(path, each[len(source):]))
 		}
 	})
 }
 
-// copyIfFree is copyAs for what a plugin may read, though nothing says so. It leaves out what git
-// ignores, and what the tree has another use for.
+// isToolsOwn is true of the files that git and the Finder keep in any folder.
+func isToolsOwn(path string) bool {
+	return slices.Contains([]string{".gitignore", ".gitattributes", ".gitmodules", ".DS_Store"}, filepath.Base(path))
+}
+
+// copyIfFree is copyAs for what a plugin may read, though nothing says so. It leaves out what
+// is not meant for git, and what the tree has another use for.
 func (c *layerCopy) copyIfFree(pos diag.Pos, source, path string) {
 	c.disk.WalkLinked(source, func(each string) {
 		resolved, _, _ := c.disk.Resolve(each)
 		destination := filepath.Join(path, each[len(source):])
 		_, isTaken := c.files[destination]
 		_, isInput := slices.BinarySearch(c.inputs, each)
+		if isTaken || isInput || c.isOverridden(each) {
+			return
+		}
+		if c.isOutput(each) || c.isInOtherLayer(source, each) {
+			return
+		}
+		isFetched := c.disk.CloneOf(resolved) != nil
+		isOwn := isFetched || fspath.Within(resolved, cmp.Or(c.repository.Top(), source))
+		if !isOwn || isToolsOwn(each) || c.repository.Ignores(each) {
+			return
+		}
 		isHidden := strings.Contains(filepath.ToSlash(each[len(source):]), "/.")
-		isOwn := fspath.Within(resolved, cmp.Or(c.repository.Top, source)) || c.disk.CloneOf(resolved) != nil
-		isOfAnotherTree := c.isOutput(each) || c.isInOtherLayer(source, each)
-		hasOtherUse := isTaken || isInput || isOfAnotherTree || c.isOverridden(each)
-		if isOwn && !isHidden && !hasOtherUse && !c.repository.Ignores(each) {
+		isTracked := c.repository.Tracks(each)
+		switch {
+		case isHidden && !isTracked:
+		case !isTracked && each != source && c.repository.Tracks(source): // a key, or a decrypted copy, that was left lying
+			c.warn(diag.Errorf(diag.Pos{File: c.disk.Name(each)}, "a plugin may read this file, but it is left out, since git does not track it").
+				WithNote("%s: configures the plugin", pos).
+				WithHint("add it to git to have it copied, or else to .gitignore"))
+		default:
+			c.checkSource(pos, each)
 			c.take(pos, each, destination)
 		}
 	})
@@ -90,10 +96,12 @@ func (c *layerCopy) take(pos diag.Pos, source, path string) {
 
 func (c *layerCopy) put(pos diag.Pos, path string, f file) {
 	path = filepath.Clean(path)
-	if held, isTaken := c.files[path]; isTaken && !held.equals(f) {
+	held, isTaken := c.files[path]
+	if !isTaken {
+		c.files[path] = f
+	} else if held.source != f.source && !held.equals(f) {
 		c.fail(twoFilesInOnePlace(pos, path))
 	}
-	c.files[path] = f
 }
 
 // copyNamed copies a file that the kustomization names, and leaves an address alone.
@@ -121,6 +129,15 @@ func (c *layerCopy) write(name string, content []byte) string {
 	}
 	c.files[path] = file{content: content}
 	return asEntry(filepath.ToSlash(path))
+}
+
+// writeNew is write for a file that takes no source's place, and so must leave the layer's own names free.
+func (c *layerCopy) writeNew(stem string, content []byte) string {
+	name := stem + ".yaml"
+	for number := 2; c.disk.Exists(c.Layer.Join(name)); number++ {
+		name = fmt.Sprint(stem, "-", number, ".yaml")
+	}
+	return c.write(name, content)
 }
 
 // isOutput reports whether a path lies in the folder that is being written, or in another of kgen's.

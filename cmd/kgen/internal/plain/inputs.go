@@ -1,9 +1,9 @@
 package plain
 
 import (
+	"bytes"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"kgen/internal/files"
@@ -24,6 +24,9 @@ func (c *layerCopy) placeInputs(config *resolved.Config) value.Map {
 		if input.Field != "chartHome" { // of all the charts in it, one is needed
 			c.copyAs(input.Pos, input.Abs(), path)
 		}
+		if input.Field == "argsFromFile" {
+			c.cleanArguments(filepath.Clean(path))
+		}
 		final = respell(final, input, spelling(config, input), path)
 	}
 	for _, input := range config.IndirectInputs {
@@ -39,6 +42,14 @@ func (c *layerCopy) placeInputs(config *resolved.Config) value.Map {
 		c.placeChartOfConfig(config, final)
 	}
 	return final
+}
+
+// cleanArguments takes a BOM and carriage returns out of a copied file, since kustomize would pass them on.
+func (c *layerCopy) cleanArguments(path string) {
+	if f, isCopied := c.files[path]; isCopied {
+		f.content = bytes.ReplaceAll(bytes.TrimPrefix(f.content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		c.files[path] = f
+	}
 }
 
 // pathFor returns where an input goes, from the copy's directory. Another layer's file stays in that
@@ -92,7 +103,7 @@ func respellInFunction(config value.Map, input resolved.Input, path string) valu
 }
 
 // copyWhatPluginsMayRead is for the plugins that kgen does not know. It copies what a word of the
-// config could name; and for a program that lies in the tree, all beside it.
+// config could name; and for a program that lies in the tree, all in its working directory and beside it.
 func (c *layerCopy) copyWhatPluginsMayRead() {
 	for _, config := range c.EveryConfig() {
 		if config.Value == nil || !config.IsUnknownPlugin() {
@@ -104,11 +115,12 @@ func (c *layerCopy) copyWhatPluginsMayRead() {
 				c.copyIfFree(config.Pos, working.Join(path), path)
 			}
 		}
-		hasOwnProgram := config.Function != nil && slices.ContainsFunc(config.FunctionFiles, func(input resolved.Input) bool {
-			return input.Path == config.Function.Exec.Path && !filepath.IsAbs(input.Path)
-		})
-		if hasOwnProgram && config.Dir == c.Layer.Dir {
-			c.copyIfFree(config.Pos, config.Dir, ".")
+		for _, input := range config.FunctionFiles {
+			isProgram := config.Function != nil && working.Join(config.Function.Exec.Path) == input.Abs()
+			if isProgram && !filepath.IsAbs(input.Path) {
+				c.copyIfFree(config.Pos, config.Dir, ".")
+				c.copyIfFree(config.Pos, input.Writer.Dir, relative(c.home, c.homeOf(input.Writer.Dir)))
+			}
 		}
 	}
 }

@@ -169,7 +169,10 @@ func (c *layerCopy) entryFor(below *resolved.Visit) string {
 // apart returns a writer whose files and problems are thrown away.
 func (w *writer) apart() *writer {
 	trial := *w
-	trial.copies, trial.files, trial.pulls, trial.problems = map[string][]*layerCopy{}, map[string]file{}, map[string]string{}, nil
+	trial.copies = map[string][]*layerCopy{}
+	trial.files = map[string]file{}
+	trial.pulls = map[string]string{}
+	trial.problems, trial.warnings = nil, nil
 	return &trial
 }
 

@@ -24,14 +24,6 @@ import (
 	"kgen/internal/trace"
 )
 
-// Repository says what git makes of a file. Both take absolute paths.
-type Repository struct {
-	// Top is that of the work tree, or empty outside one.
-	Top     string
-	Ignores func(path string) bool
-	Tracks  func(path string) bool
-}
-
 // Folder is a tree that needs no kgen.
 type Folder struct {
 	Files []output.File // with paths that count from the folder
@@ -39,6 +31,7 @@ type Folder struct {
 	Sources []string
 	// PullDirs are the folders in it into which kustomize will pull charts.
 	PullDirs []string
+	Warnings []error
 }
 
 // Write takes the trace of a keyless build, and the plan's inputs. out is where the folder will lie.
@@ -58,7 +51,7 @@ func Write(build *trace.Build, inputs []string, repository Repository, out strin
 			WithHint("resolve its directory, without the @ and what follows"))
 	}
 	for _, input := range inputs {
-		if !w.disk.IsDir(input) && w.disk.Exists(input) && !w.isInPulledChart(input) {
+		if w.isFileOfTheTree(input) {
 			w.checkSource(diag.Pos{}, input)
 		}
 	}
@@ -70,7 +63,13 @@ func Write(build *trace.Build, inputs []string, repository Repository, out strin
 	if len(w.problems) > 0 {
 		return nil, errors.Join(w.problems...)
 	}
+	w.checkThatAllIsCommitted(folder)
+	folder.Warnings = w.warnings
 	return folder, nil
+}
+
+func (w *writer) isFileOfTheTree(input string) bool {
+	return w.disk.Exists(input) && !w.disk.IsDir(input) && !w.isInPulledChart(input)
 }
 
 const hintForRemaining = "plain kustomize cannot do that: do without it, or deploy what kgen build or kgen prepare writes"
@@ -87,9 +86,11 @@ type writer struct {
 	files    map[string]file         // of all of those
 	pulls    map[string]string       // where each pulled chart comes from, by its folder
 	problems []error
+	warnings []error
 }
 
 func (w *writer) fail(problem error) { w.problems = append(w.problems, problem) }
+func (w *writer) warn(problem error) { w.warnings = append(w.warnings, problem) }
 
 // finish counts every path from the folder that holds them all.
 func (w *writer) finish(target *layerCopy) *Folder {
@@ -100,6 +101,7 @@ func (w *writer) finish(target *layerCopy) *Folder {
 		}
 	}
 	w.checkOrigins(target, top)
+	w.checkFilters(top)
 	if top != target.dir {
 		w.add(diag.Pos{}, filepath.Join(top, konfig.DefaultKustomizationFileName()), file{content: w.entrance(relative(top, target.dir))})
 	}
