@@ -87,6 +87,7 @@ func BenchmarkVersusKustomize(b *testing.B) {
 		tree                tree
 		theirs, ours, agree string
 	}{
+		{name: "one-configmap", tree: tree{"top/kustomization.yaml": "configMapGenerator: [{name: app, literals: [a=b]}]\n"}},
 		{name: "small", tree: cluster(1, nil)},
 		{name: "large", tree: cluster(250, nil)},
 		{name: "slow-plugins", tree: cluster(32, tree{"apps/@/base/kustomization.yaml": scriptGenerator, "apps/@/base/script": "sleep 0.2\n" + printsSecret("a", "create")})},

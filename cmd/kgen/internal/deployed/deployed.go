@@ -133,7 +133,8 @@ func (s *Source) Load(ctx context.Context, reader *overlay.Reader) (*overlay.Tre
 			problem.Via = append(slices.Clone(problem.Via), deployment.Pos)
 		}
 		if deployment.ByFlux && errors.Is(problem, files.ErrRestricted) {
-			problem.WithHint("Flux allows this, but a tree grants itself nothing: pass --load-restrictor LoadRestrictionsNone, or set KGEN_LOAD_RESTRICTOR")
+			problem = problem.WithHint("Flux allows this, but a tree grants itself nothing: " +
+				"pass --load-restrictor LoadRestrictionsNone, or set KGEN_LOAD_RESTRICTOR")
 		}
 		problems = append(problems, problem)
 	}
