@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -56,6 +57,11 @@ resources: [cache.yaml]
 	builtin    = "apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}"
 	labeller   = "apiVersion: builtin, kind: LabelTransformer, metadata: {name: l}"
 	aChart     = "{kind: HelmChartInflationGenerator}"
+
+	// With both in one tree, the merge may find another side's Secret, where kustomize does not look.
+	// resolve cannot know that, since it does not run the plugin.
+	deleteVault     = "patches: [{patch: '{" + vault + ", $patch: delete}'}]"
+	mergeIntoVaults = "secretGenerator: [{name: db, behavior: merge, literals: [zone=LAYER]}]"
 )
 
 // overridable is something that a base may declare, and the ways in which an overlay may change it.
@@ -75,7 +81,7 @@ var overridables = []overridable{{
 		"{generators: [vault.yaml], " + replacementInto("{kind: Vault}", "zone", "late: true, ") + "}"},
 	[]string{
 		"generators: [vault.yaml]", "patches: [{path: vault.yaml}]", "patches: [{path: two-patches.yaml}]",
-		"patchesStrategicMerge: [two-patches.yaml]", "patches: [{patch: '{" + vault + ", $patch: delete}'}]",
+		"patchesStrategicMerge: [two-patches.yaml]", deleteVault,
 		"patchesJson6902: [{target: {version: v1, kind: Vault, name: db}, patch: '- {op: add, path: /zone, value: LAYER}'}]",
 		patchOf("{kind: Vault}", "[{op: add, path: /zone, value: \"010\"}]"), patchOf("{kind: Vault}", "- {op: copy, from: /project, path: /zone}"),
 		replacementInto("{kind: Vault}", "project", ""),
@@ -134,7 +140,7 @@ var (
 		replacementInto("{kind: Deployment}", "metadata.labels.copied", "late: true, "),
 		"sources: [{behavior: upsert, resources: [login.yaml]}]", "helmCharts: [{name: shop, valuesInline: {size: 20000000}}]",
 		"secretGenerator: [{name: sops, behavior: merge, literals: [more=LAYER]}]",
-		"secretGenerator: [{name: db, behavior: merge, literals: [zone=LAYER]}]",
+		mergeIntoVaults,
 	}
 )
 
@@ -143,6 +149,7 @@ type overriddenTree struct {
 	files, encrypted  map[string]string
 	flags             []string // for kgen alone
 	overrides         []string // those that fit what the base declares
+	steps             []string // those that were drawn
 	mayRelyOnPhaseTwo bool
 }
 
@@ -205,7 +212,13 @@ func (tree *overriddenTree) drawLayer(t *rapid.T, layer, start string) {
 			choices = changesForPhaseTwo
 			tree.mayRelyOnPhaseTwo = true
 		}
-		addFields(t, k, strings.ReplaceAll(pickEvenly(t, choices), "LAYER", layer))
+		step := pickEvenly(t, choices)
+		steps := append(slices.Clone(tree.steps), step)
+		if slices.Contains(steps, deleteVault) && slices.Contains(steps, mergeIntoVaults) {
+			continue
+		}
+		tree.steps = steps
+		addFields(t, k, strings.ReplaceAll(step, "LAYER", layer))
 	}
 	tree.files["tree/"+layer+"/kustomization.yaml"] = mustYAML(k)
 	tree.addFiles(layer, filesOfEachLayer)

@@ -47,11 +47,25 @@ func (j *Joiner) ReportUnmerged(v *resolved.Visit, set *resset.Set, waiting []Ge
 	for _, g := range waiting {
 		id := g.Item.ID()
 		j.log.LeftOut.Merges = append(j.log.LeftOut.Merges, g.Item.History)
+		if !j.mayFollowWhatDidNotRun(g.By) {
+			j.log.Depart(g.By.Pos, "kustomize runs this generator before anything makes the resource that it is for")
+		}
 		problem := g.By.Errorf("cannot %s %s: no such resource exists", g.Item.Behavior(), id).
 			WithHint("correct its name or namespace, or remove its behavior to create it")
 		problem = resset.WithItems(problem, set.NearMatches(id))
 		j.log.Missed(v, diag.At(g.By.Pos, g.By.Visit.Locate(problem)))
 	}
+}
+
+// mayFollowWhatDidNotRun reports whether kustomize would give a generator resources that this build lacks.
+// It runs configMapGenerator and secretGenerator before the layer's charts and plugins.
+func (j *Joiner) mayFollowWhatDidNotRun(by *generate.Generator) bool {
+	if by.Field == "" || by.Visit.Layer.IsComponent() {
+		return j.log.LeftOut.MayLackResourcesIn(by.Visit)
+	}
+	return slices.ContainsFunc(by.Visit.Resources, func(base *resolved.Visit) bool {
+		return base != nil && j.log.LeftOut.MayLackResourcesIn(base)
+	})
 }
 
 // absorb returns false if the resource has to wait for the one that it is for.

@@ -77,6 +77,24 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAMergeIntoWhatDidNotRun(t *testing.T) {
+	const merges = "secretGenerator: [{name: v, behavior: merge, literals: [a=b]}]\n"
+	for name, c := range map[string]struct {
+		archive string
+		uses    int
+	}{
+		"a base's plugin comes first":        {base + merges, 0},
+		"the layer's own one comes too late": {strings.Replace(base, "resources: [../base]", "generators: [vault.yaml]", 1) + merges, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			build, _ := keylesstest.Build(t, c.archive)
+			if uses := Find(build); len(uses) != c.uses {
+				t.Errorf("got %v, want %d uses", uses, c.uses)
+			}
+		})
+	}
+}
+
 func TestAKindWithResourcesIsNotForConfigsAlone(t *testing.T) {
 	build, _ := keylesstest.Build(t, base+`generators:
 - '{apiVersion: test.example/v1, kind: Pod, metadata: {name: has-a-resource}}'
