@@ -40,6 +40,7 @@ func (c *layerCopy) copyAs(pos diag.Pos, source, path string) {
 		isNamed := each == source
 		if (isNamed || !isToolsOwn(each)) && !c.isOutput(each) {
 			c.checkSource(pos, each)
+			c.warnIfLeftLying(source, each)
 			c.take(pos, each, filepath.Join(path, each[len(source):]))
 		}
 	})
@@ -70,10 +71,9 @@ func (c *layerCopy) copyIfFree(pos diag.Pos, source, path string) {
 			return
 		}
 		isHidden := strings.Contains(filepath.ToSlash(each[len(source):]), "/.")
-		isTracked := c.repository.Tracks(each)
 		switch {
-		case isHidden && !isTracked:
-		case !isTracked && each != source && c.repository.Tracks(source): // a key, or a decrypted copy, that was left lying
+		case isHidden && !c.repository.Tracks(each):
+		case c.isLeftLying(source, each):
 			c.warn(diag.Errorf(diag.Pos{File: c.disk.Name(each)}, "a plugin may read this file, but it is left out, since git does not track it").
 				WithNote("%s: configures the plugin", pos).
 				WithHint("add it to git to have it copied, or else to .gitignore"))

@@ -45,6 +45,19 @@ func (w *writer) checkSource(pos diag.Pos, path string) {
 	}
 }
 
+// isLeftLying is true of a file that was never added to a folder that git tracks. It may be a key or a decrypted copy.
+func (w *writer) isLeftLying(folder, path string) bool {
+	return path != folder && w.repository.Tracks(folder) && !w.repository.Tracks(path)
+}
+
+// warnIfLeftLying is for a folder that is copied whole, since the build may read any file of it.
+func (w *writer) warnIfLeftLying(folder, path string) {
+	if w.isLeftLying(folder, path) {
+		w.warn(diag.Errorf(diag.Pos{File: w.disk.Name(path)}, "git does not track this file, but it is copied with its folder").
+			WithHint("add it to git; or if it is secret, move it away and resolve again before you commit"))
+	}
+}
+
 // checkFilters refuses an input that a filter such as git-crypt encrypts in commits, unless it is
 // only copied to places that have the same filter. top is the directory that becomes the output.
 func (w *writer) checkFilters(top string) {
